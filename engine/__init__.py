@@ -1,0 +1,1 @@
+"""The conversation machine, the sweep, models, toolchains and the command line."""

@@ -1,0 +1,1 @@
+"""Frozen events, their JSON form and the append-only log."""

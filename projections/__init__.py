@@ -1,0 +1,1 @@
+"""Folds over events. Nothing here calls a model or a compiler."""
