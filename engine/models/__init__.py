@@ -1,0 +1,1 @@
+"""Asking a model: the one interface, and its HTTP, mock and reuse forms."""

@@ -1,0 +1,78 @@
+"""Events to and from their JSON form."""
+
+import hashlib
+from typing import Any
+
+import cattrs
+import orjson
+from cattrs.gen import make_dict_unstructure_fn
+
+from .plan import Cohort, Key, Label, Limits, Model, Settings, Stage
+from .types import (
+    CallFailed,
+    ConversationEnded,
+    ConversationReopened,
+    Event,
+    ProgramChecked,
+    ReplyReceived,
+    RunStarted,
+    SettingsChanged,
+    SweepStarted,
+    SweepStopped,
+)
+
+Json = dict[str, Any]
+
+# Spelt out, so that renaming a class cannot strand old logs.
+TYPES: dict[str, type[Event]] = {
+    "run_started": RunStarted,
+    "sweep_started": SweepStarted,
+    "settings_changed": SettingsChanged,
+    "sweep_stopped": SweepStopped,
+    "reply_received": ReplyReceived,
+    "call_failed": CallFailed,
+    "program_checked": ProgramChecked,
+    "conversation_ended": ConversationEnded,
+    "conversation_reopened": ConversationReopened,
+}
+NAMES = {kind: name for name, kind in TYPES.items()}
+
+# Their defaults may change between releases, so a log spells out every field.
+_WRITTEN_IN_FULL = (Settings, Limits, Model, Cohort, Stage)
+
+converter = cattrs.Converter(omit_if_default=True, detailed_validation=False)
+
+
+def _in_full(kind: type) -> Any:
+    return make_dict_unstructure_fn(kind, converter, _cattrs_omit_if_default=False)
+
+
+def _tuple_or_word(value: Any, _: Any) -> Any:
+    return value if isinstance(value, str) else tuple(value)
+
+
+converter.register_unstructure_hook_factory(lambda kind: kind in _WRITTEN_IN_FULL, _in_full)
+converter.register_unstructure_hook(Key, tuple)
+converter.register_structure_hook(Key, lambda value, _: Key(*value))
+converter.register_structure_hook(Label, lambda value, _: value)
+converter.register_structure_hook(Model.__annotations__["temperature"], lambda value, _: value)
+converter.register_structure_hook(Settings.__annotations__["match"], _tuple_or_word)
+
+
+def to_json(event: Event) -> Json:
+    return {"type": NAMES[type(event)], **converter.unstructure(event)}
+
+
+def from_json(record: Json) -> Event:
+    return converter.structure(record, TYPES[record["type"]])
+
+
+def digest(value: object) -> str:
+    """A short hash of the content of plain values or attrs instances."""
+    canonical = orjson.dumps(converter.unstructure(value), option=orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(canonical).hexdigest()[:16]
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON can spell but no file or compiler can take."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,115 @@
+"""The log's format, and reading it. Readers take no lock and never repair.
+
+Each line is one JSON object: `seq`, `time`, `type`, the event's fields and last `crc`, a CRC-32
+of the bytes before it that runs on from the previous line. The newline completes a record.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import orjson
+
+from .codec import Json, from_json, to_json
+from .errors import LogError
+from .types import Event
+
+FORMAT = 1
+LOG_NAME = "events.jsonl"
+_SEAL = b',"crc":"%08x"}'
+_SEAL_LENGTH = len(_SEAL % 0)
+# JSON allows these raw, but some readers would take them for the end of a line.
+_LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
+
+
+class Position(NamedTuple):
+    """The end of a record: its number (which is its line's), the running checksum, the offset."""
+
+    seq: int = 0
+    crc: int = 0
+    offset: int = 0
+
+
+START = Position()
+
+
+class Record(NamedTuple):
+    event: Event
+    time: str
+    end: Position
+
+
+def encode(event: Event, time: str, after: Position) -> tuple[bytes, Position]:
+    """The line that follows `after`, and the position at its end."""
+    seq = after.seq + 1
+    version = {"format": FORMAT} if seq == 1 else {}
+    body = orjson.dumps({**version, "seq": seq, "time": time, **to_json(event)})[:-1]
+    if not body.isascii():
+        for raw, escaped in _LINE_BREAKS.items():
+            body = body.replace(raw, escaped)
+    crc = crc32(body, after.crc)
+    line = body + _SEAL % crc + b"\n"
+    return line, Position(seq, crc, after.offset + len(line))
+
+
+def decode(line: bytes, after: Position) -> Record:
+    """Read a whole line. Raises ValueError if it is not the one that follows `after`."""
+    sealed = line.rstrip(b"\r\n")
+    crc = crc32(sealed[:-_SEAL_LENGTH], after.crc)
+    if not sealed.endswith(_SEAL % crc):
+        raise ValueError("checksum mismatch, so this line was changed or one before it is missing")
+    fields: Json = orjson.loads(sealed)
+    end = Position(after.seq + 1, crc, after.offset + len(line))
+    try:
+        if fields["seq"] != end.seq:
+            raise ValueError(f"the record is numbered {fields['seq']}")
+        return Record(from_json(fields), fields["time"], end)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"not an event of format {FORMAT} ({error!r})") from error
+
+
+def log_path(run: Path) -> Path:
+    """The log of a run, given its folder or the log itself."""
+    path = run if run.is_file() else run / LOG_NAME
+    if not path.is_file():
+        raise LogError(f"{run}: no {LOG_NAME} here. Name the folder that `run` printed.")
+    return path
+
+
+def read(path: Path, after: Position = START) -> Iterator[Record]:
+    """Every whole record. An unfinished last line is passed over; other damage raises."""
+    with path.open("rb") as file:
+        file.seek(after.offset)
+        for line in file:
+            if not line.endswith(b"\n"):
+                break
+            if after.seq == 0:
+                _refuse_newer_format(path, line)
+            try:
+                record = decode(line, after)
+            except ValueError as error:
+                raise damaged(path, after.seq + 1, str(error)) from error
+            after = record.end
+            yield record
+    if after.seq == 0:
+        raise LogError(f"{path}: holds no whole record, so nothing was spent. Start a new run.")
+
+
+def damaged(path: Path, line: int, problem: str) -> LogError:
+    return LogError(
+        f"{path} line {line}: {problem}. Nothing was changed; restore the file from a copy."
+    )
+
+
+def _refuse_newer_format(path: Path, first_line: bytes) -> None:
+    # Asked before the checksum, which a later format may compute in another way.
+    try:
+        version = orjson.loads(first_line)["format"]
+    except (ValueError, KeyError, TypeError):
+        raise damaged(path, 1, "not the start of an xmodel-harness log") from None
+    if version != FORMAT:
+        raise LogError(
+            f"{path}: written in log format {version}, but this release reads format {FORMAT}. "
+            "Upgrade to a newer xmodel-harness."
+        )

@@ -1,0 +1,141 @@
+"""The events of a run. An empty default is left out of the log, so defaults never change."""
+
+from typing import Literal
+
+from attrs import Factory, frozen
+
+from .plan import Key, Model, Plan, Settings, Usage
+
+Status = Literal[
+    "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished"
+]
+MEASURED: tuple[Status, ...] = ("green", "turn_limit", "context_limit")
+
+
+@frozen
+class Toolchain:
+    """A fingerprint: content hashes by the names that the experiment uses, and a version text."""
+
+    hashes: dict[str, str]
+    version: str = ""
+
+
+@frozen
+class Step:
+    """One stage, or one run of the program. Case 0 is the visible one.
+
+    `status` is the exit status, or minus the signal. `limit` says which limit ended the command.
+    """
+
+    name: str
+    status: int = 0
+    case: int | None = None
+    hidden: bool = False
+    limit: str | None = None
+    stdout: str = ""
+    stderr: str = ""
+    ms: int = 0
+
+
+@frozen
+class RunStarted:
+    """The first event of every log. `ail` says which AILang compiler was in use, if any."""
+
+    harness: str
+    plan: Plan
+    toolchains: dict[str, Toolchain] = Factory(dict[str, Toolchain])
+    ail: str | None = None
+
+
+@frozen
+class SweepStarted:
+    """Work began or resumed, under these protections. None at all means unconfined."""
+
+    protections: tuple[str, ...]
+
+
+@frozen
+class SettingsChanged:
+    settings: Settings
+    models: dict[str, Model]
+
+
+@frozen
+class SweepStopped:
+    """`cause` is `done`, `budget`, `interrupted`, or the name of a fault."""
+
+    cause: str
+    detail: str = ""
+
+
+@frozen
+class ReplyReceived:
+    """`content` is the reply as it came. `source` names the run that a reused one came from."""
+
+    conversation: Key
+    turn: int
+    origin: Literal["model", "mock", "reuse", "task"]
+    content: str
+    usage: Usage = Usage()
+    cost: float | None = None
+    finish_reason: str | None = None
+    reasoning: str = ""
+    source: str | None = None
+    request_id: str | None = None
+    ms: int = 0
+
+    @property
+    def is_paid(self) -> bool:
+        """Whether the budget counts it."""
+        return self.origin in ("model", "mock")
+
+
+@frozen
+class CallFailed:
+    """A call gave no usable reply. It spends no turn, though it may have been billed."""
+
+    conversation: Key
+    turn: int
+    cause: str
+    detail: str = ""
+    retry_in: float | None = None
+    usage: Usage = Usage()
+    cost: float | None = None
+    request_id: str | None = None
+
+
+@frozen
+class ProgramChecked:
+    """Green when `error_class` is None. `program` is None where it is the whole reply.
+
+    If the check failed, its last step is the one that failed; `no_code` has no steps.
+    """
+
+    conversation: Key
+    turn: int
+    program: str | None = None
+    steps: tuple[Step, ...] = ()
+    error_class: str | None = None
+    feedback: str = ""
+
+
+@frozen
+class ConversationEnded:
+    conversation: Key
+    status: Status
+    cause: str = ""
+    detail: str = ""
+
+
+@frozen
+class ConversationReopened:
+    """A resume took up a conversation that had ended unmeasured."""
+
+    conversation: Key
+
+
+RunEvent = RunStarted | SweepStarted | SettingsChanged | SweepStopped
+ConversationEvent = (
+    ReplyReceived | CallFailed | ProgramChecked | ConversationEnded | ConversationReopened
+)
+Event = RunEvent | ConversationEvent
