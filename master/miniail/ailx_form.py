@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .layout import Group, Layout, literal_text, one_line, to_text
-from .reader import END, Reader, is_name, one_of
+from .reader import END, Reader, is_name, node_hint, one_of
 from .syntax import BARE_TAGS, SORTS, Field, Literal, Tree, header, node_title
 
 _UNIT = "()"
@@ -53,7 +53,7 @@ class _AilxReader(Reader):
         for tag in tags:
             if self.accept(tag):
                 return tag
-        raise self.expected(one_of(tags), f"tag of {family.noun}, {role}")
+        raise self.expected(one_of(tags), f"tag of {family.noun}, {role}", node_hint(sort))
 
     def field(self, field: Field, title: str) -> object:
         role = f"`{field.key}` of {title}"

@@ -8,7 +8,7 @@ from __future__ import annotations
 from .coverage import Coverage
 from .declarations import Declarations, require_count
 from .errors import CheckError, ProgramError
-from .prelude import BOOL, PRIMITIVES, UNIT, literal_type
+from .prelude import BOOL, ORDERING_CONSTRUCTORS, OTHER_SPELLINGS, PRIMITIVES, UNIT, literal_type
 from .syntax import WILDCARD, Tree
 from .unify import Budget, Function, Type, Unifier, Unknown, too_complex
 
@@ -42,6 +42,13 @@ def check(module: Tree) -> None:
 
 def _report(name: str, error: CheckError) -> ProgramError:
     return ProgramError(f"error: [{error.code}] {name}: {error}")
+
+
+def _suggestion(name: str) -> str:
+    for primitive, spellings in OTHER_SPELLINGS.items():
+        if name in spellings:
+            return f"; did you mean `{primitive}`?"
+    return ""
 
 
 class _Checker:
@@ -106,17 +113,22 @@ class _Checker:
         if name in PRIMITIVES:
             return PRIMITIVES[name].signature
         self.reject_constructor(name)
-        raise CheckError("unbound-var", f"unknown identifier: `{name}`")
+        raise CheckError("unbound-var", f"unknown identifier: `{name}`{_suggestion(name)}")
 
     def reject_constructor(self, name: str) -> None:
         if name in self.declarations.constructors:
             message = f"`{name}` is a constructor, not a variable; write it with `ctor`"
             raise CheckError("bare-ctor", message)
+        if (qualified := f"prelude.{name}") in ORDERING_CONSTRUCTORS:
+            message = f"`{name}` is not a variable; write the constructor `{qualified}` with `ctor`"
+            raise CheckError("bare-ctor", message)
 
     def constructor(self, tree: Tree) -> Function:
         name = tree["name"]
         if name not in self.declarations.constructors:
-            raise CheckError("unbound-ctor", f"unknown constructor: `{name}`")
+            qualified = f"prelude.{name}"
+            hint = f"; did you mean `{qualified}`?" if qualified in ORDERING_CONSTRUCTORS else ""
+            raise CheckError("unbound-ctor", f"unknown constructor: `{name}`{hint}")
         signature = self.declarations.constructors[name]
         require_count(f"constructor `{name}`", len(signature.params), "field", len(tree["args"]))
         return self.types.instantiate(signature)

@@ -7,7 +7,7 @@ in the other form: with the node and the definition that it is in.
 from __future__ import annotations
 
 from .layout import Group, Layout, literal_text, one_line, to_text
-from .reader import Reader, one_of, quote
+from .reader import Reader, node_hint, one_of, quote
 from .syntax import SCHEMA, SORTS, Field, Literal, Tree, header, node_title
 
 _UNIT = "null"
@@ -53,7 +53,8 @@ class _JsonReader(Reader):
     def node(self, sort: str, role: str) -> Tree:
         family = SORTS[sort]
         if not self.accept("{"):
-            raise self.expected(f"{family.noun} as an object", role)
+            hint = node_hint(sort) if self.token == "[" else ""  # as in ["+", 1, 2]
+            raise self.expected(f"{family.noun} as an object", role, hint)
         if self.token != "}" and self.name_text() is None:
             raise self.expected("a field name in double quotes", role)
         if sort == "def" and (name_position := self.find("name")):
@@ -95,11 +96,11 @@ class _JsonReader(Reader):
         role = f"tag of {family.noun}, {role}"
         position = self.find(family.tag_key)
         if position is None:
-            raise self.fault(f"missing field `{family.tag_key}` ({role})")
+            raise self.fault(f"missing field `{family.tag_key}` ({role}){node_hint(sort)}")
         tag = _string(self.tokens[position])
         if tag is None or tag not in tags:
             self.position = position
-            raise self.expected(one_of(tags), role)
+            raise self.expected(one_of(tags), role, node_hint(sort))
         return tag
 
     def key(self, fields: dict[str, Field], seen: Tree, title: str) -> Field:

@@ -42,6 +42,24 @@ PRIMITIVES = {
     "io/at_end": Primitive([], BOOL, "at_end()", io=True),
 }
 
+# What other languages call a primitive. These only earn a hint: the language has one name for each.
+OTHER_SPELLINGS = {
+    "+": ("add",),
+    "-": ("sub",),
+    "*": ("mul",),
+    "/": ("div", "quot", "//"),
+    "%": ("mod", "rem"),
+    "eq": ("==", "=", "==="),
+    "ne": ("!=", "/=", "<>", "!==", "neq"),
+    "lt": ("<",),
+    "le": ("<=", "lte"),
+    "gt": (">",),
+    "ge": (">=", "gte"),
+    "and": ("&&", "&"),
+    "or": ("||", "|"),
+    "not": ("!",),
+}
+
 
 def literal_type(value: Literal) -> Named:
     if value is None:

@@ -17,6 +17,13 @@ _INT_RANGE = range(-(2**63), 2**63)
 _INT_WIDTH = len(str(_INT_RANGE.start))
 
 
+def node_hint(sort: str) -> str:
+    """An expression with no valid tag is most often a call or a data value written without one."""
+    if sort != "expr":
+        return ""
+    return " (write an `app` to call a function or operator, a `ctor` to build data)"
+
+
 def is_name(text: str) -> bool:
     return _NAME.fullmatch(text) is not None
 
@@ -127,9 +134,9 @@ class Reader:
         if not self.accept(token):
             raise self.expected(f"`{token}`", role)
 
-    def expected(self, wanted: str, role: str) -> ProgramError:
+    def expected(self, wanted: str, role: str, hint: str = "") -> ProgramError:
         got = "end of input" if self.token == END else quote(self.token)
-        return self.fault(f"expected {wanted} ({role}), got {got}")
+        return self.fault(f"expected {wanted} ({role}), got {got}{hint}")
 
     def fault(self, message: str) -> ProgramError:
         # The place is in words, so it survives when a harness strips positions.

@@ -7,6 +7,7 @@ from miniail_support import BOOL, INT, LIST, PAIR, UNIT, fn, fn_type, module, pr
 from xmodel_harness.miniail import ailx_form
 from xmodel_harness.miniail.checker import check
 from xmodel_harness.miniail.errors import ProgramError
+from xmodel_harness.miniail.prelude import OTHER_SPELLINGS, PRIMITIVES
 
 
 def verdict(source):
@@ -52,6 +53,8 @@ def test_a_module_needs_the_right_main():
         ("(let _ () _)", "cannot be read"),
         ("Nil", "write it with `ctor`"),
         ("(match (ctor Nil) (case Nil ()))", "write it with `ctor`"),
+        ("(app < 1 2)", "did you mean `lt`?"),
+        ("(app == 1 2)", "did you mean `eq`?"),
         ("(ctor Snoc)", "unknown constructor: `Snoc`"),
         ("(ctor Cons 1)", "takes 2 fields, got 1"),
         ("(ctor Cons 1 (ctor Cons true (ctor Nil)))", "expected List Int, got List Bool"),
@@ -98,6 +101,36 @@ def test_a_faulty_definition_is_explained(definition, explanation):
     text = verdict(module("()", LIST, definition))
     assert "] f: " in text
     assert explanation in text
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [(written, meant) for meant, spellings in OTHER_SPELLINGS.items() for written in spellings],
+)
+def test_another_spelling_of_an_operator_gets_a_hint(written, meant):
+    assert meant in PRIMITIVES
+    assert verdict(module(f"(app {written} 1 2)")) == (
+        f"error: [unbound-var] main: unknown identifier: `{written}`; did you mean `{meant}`?"
+    )
+
+
+@pytest.mark.parametrize("name", ["LT", "EQ", "GT"])
+@pytest.mark.parametrize(
+    ("body", "explanation"),
+    [
+        ("(ctor {})", "did you mean `prelude.{}`?"),
+        ("(match (app compare 1 2) (case (ctor {}) ()))", "did you mean `prelude.{}`?"),
+        ("{}", "`prelude.{}` with `ctor`"),
+        ("(match (app compare 1 2) (case {} ()))", "`prelude.{}` with `ctor`"),
+    ],
+)
+def test_an_unqualified_ordering_gets_a_hint(name, body, explanation):
+    assert explanation.format(name) in verdict(module(body.format(name)))
+
+
+def test_a_module_may_define_the_names_that_get_hints():
+    definitions = "(data Order (vars) (ctor LT))", fn("<", {"GT": INT}, INT, "GT")
+    assert verdict(module("(do (ctor LT) (app < 1) ())", *definitions)) == "ok"
 
 
 def test_an_exponential_type_gets_a_diagnostic():

@@ -102,6 +102,9 @@ SAME_MISTAKE = {
     "just too large": (str(2**63), json_literal(2**63), "does not fit in 64 bits"),
     "fraction": ("1.5", json_literal("1.5"), "got `1.5`"),
     "unknown tag": ("(lambda x)", '{"t": "lambda"}', "`match` (tag of an expression, `body` of"),
+    "no app": ("(+ 1 1)", f'{{"t": "+", "args": [{ONE}, {ONE}]}}', "write an `app`"),
+    "no tag": ("((app f) 1)", f'{{"fn": {ONE}, "args": []}}', "write an `app`"),
+    "call as a list": ("(f 1)", '["f", 1]', "write an `app`"),
     "no else": ("(if 1 1)", f'{{"t": "if", "cond": {ONE}, "then": {ONE}}}', "of if-expr)"),
     "unclosed": ("(if 1 1 1 1", f'{{"t": "if", "cond": {ONE} {ONE}', "(end of if-expr)"),
     "bad name": ("(ctor é)", '{"t": "ctor", "name": "é"}', "invalid name `\\xe9`"),
@@ -142,6 +145,11 @@ def test_both_forms_explain_a_mistake_and_name_its_definition(mistake):
 )
 def test_mistakes_that_only_json_allows(body, explanation):
     assert explanation in diagnostic(json_form, json_module(body))
+
+
+def test_only_an_expression_gets_the_hint_to_write_an_app():
+    assert "`app`" not in diagnostic(ailx_form, "(module m (fn f (type (Int")
+    assert "`app`" not in diagnostic(json_form, '{"defs": [{"kind": "fn", "type": {"k": "Int"}')
 
 
 def test_the_json_header_is_checked():

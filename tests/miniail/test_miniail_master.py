@@ -49,6 +49,15 @@ def test_the_spec_shows_every_node_primitive_and_the_nesting_limit():
     assert f"{MAX_DEPTH} nodes deep" in SPEC
 
 
+@pytest.mark.parametrize("language", ["python", "c"])
+def test_every_cohort_gets_the_same_reply_instructions(language):
+    def instructions(prompt):
+        return next(part for part in prompt.split("\n\n") if part.startswith("Reply")).split()
+
+    prompt = (MASTER / "suite" / f"{language}.md").read_text()
+    assert instructions(prompt.replace("program", "module")) == instructions(SPEC)
+
+
 @pytest.mark.parametrize("task_id", TASK_IDS)
 def test_the_references_solve_their_task(task_id, tmp_path):
     task = json.loads((MASTER / "tasks" / f"{task_id}.task.json").read_text())
