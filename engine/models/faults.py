@@ -32,10 +32,7 @@ _RETRIED = "Check the server and the network, then resume; --base-url names anot
 
 BILLING = Fault("billing", "stop", advice="Add credit or wait for the quota, then resume.")
 AUTH = Fault(
-    "auth",
-    "stop",
-    advice="{key} The key may have expired or lack rights to this model. "
-    "Export a valid one and resume; --api-key-env names its variable.",
+    "auth", "stop", advice="{key} Export a valid key and resume; --api-key-env names its variable."
 )
 ADDRESS = Fault(
     "configuration",

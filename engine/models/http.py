@@ -201,7 +201,8 @@ class HttpProvider:
     def _advice(self, fault: Fault) -> str:
         variables = filter(None, [self._model.api_key_env, *self._model.headers_env.values()])
         names = " and ".join(variables)
-        return fault.advice.format(key=f"{names} was sent." if names else "No key was sent.")
+        doubt = f"The key in {names} may have expired, or lack rights to this model."
+        return fault.advice.format(key=doubt if names else "No key was sent.")
 
 
 def _parse_within_limits(body: bytearray) -> tuple[object, str | None]:
