@@ -43,7 +43,7 @@ _WRITTEN_IN_FULL = (Settings, Limits, Model, Cohort, Stage)
 converter = cattrs.Converter(omit_if_default=True, detailed_validation=False)
 
 
-def _in_full(kind: type) -> Any:
+def _in_full(kind: type[Any]) -> Any:
     return make_dict_unstructure_fn(kind, converter, _cattrs_omit_if_default=False)
 
 

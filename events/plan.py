@@ -17,6 +17,10 @@ class Key(NamedTuple):
     task: str
     sample: int
 
+    @property
+    def name(self) -> str:
+        return "/".join(map(str, self))
+
 
 @frozen
 class Usage:

@@ -39,11 +39,15 @@ class Step:
 
 @frozen
 class RunStarted:
-    """The first event of every log. `ail` says which AILang compiler was in use, if any."""
+    """The first event of every log. `ail` says which AILang compiler was in use, if any.
+
+    `baselines` says how each cohort's toolchain met an empty program while it was known to work.
+    """
 
     harness: str
     plan: Plan
     toolchains: dict[str, Toolchain] = Factory(dict[str, Toolchain])
+    baselines: dict[str, str] = Factory(dict[str, str])
     ail: str | None = None
 
 
