@@ -1,0 +1,1 @@
+"""Checking a program: toolchains, confinement, worker processes and feedback."""

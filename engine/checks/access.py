@@ -1,0 +1,49 @@
+"""The allow-list of a toolchain. Landlock cannot deny beneath a folder, so we allow around."""
+
+import os
+from collections.abc import Collection, Iterable
+from glob import glob
+from pathlib import Path
+
+from .kit import Access
+
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib*", "/nix/store", "/gnu/store"),
+    *("/etc/ld.so.*", "/etc/ld-musl-*", "/etc/alternatives", "/etc/localtime", "/etc/timezone"),
+    *("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/os-release", "/etc/mime.types"),
+    *("/etc/locale.alias", "/etc/ssl/openssl.cnf", "/etc/crypto-policies", "/etc/clang"),
+    *("/etc/java*", "/etc/python*", "/etc/perl", "/etc/php", "/etc/R", "/etc/mono"),
+    *("/var/lib/ghc", "/dev/zero", "/dev/random", "/dev/urandom"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
+)
+
+
+def allow(
+    needed: Iterable[Path], writable: Collection[Path], private: Collection[Path], here: Path
+) -> Access:
+    """The system and all that is `needed`, less the `private` paths, which must be resolved."""
+    readable: set[Path] = set()
+    listable: set[Path] = set()
+
+    def allow_around(path: Path, barred: Collection[Path]) -> None:
+        beneath = [secret for secret in barred if secret.is_relative_to(path)]
+        if not beneath:
+            readable.add(path)
+        elif path not in beneath and os.access(path, os.R_OK):
+            listable.add(path)
+            for child in path.iterdir():
+                if not child.is_symlink():  # A link leads only where its target is allowed.
+                    allow_around(child, beneath)
+
+    # A project or a home can lie under /usr, as it does in many containers.
+    own = {here.resolve(), Path.home().resolve()} - {Path("/usr")}
+    for pattern in _SYSTEM:
+        for path in glob(pattern):
+            allow_around(Path(path).resolve(), (*private, *own))
+    for path in {path.resolve() for path in {*needed, *writable}}:
+        allow_around(path, private)
+    return Access(_names(readable), _names(listable), _names(p.resolve() for p in writable))
+
+
+def _names(paths: Iterable[Path]) -> tuple[str, ...]:
+    return tuple(sorted(map(str, paths)))

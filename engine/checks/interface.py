@@ -1,0 +1,68 @@
+"""The one interface for checking a program."""
+
+from concurrent.futures import Future
+from typing import Protocol
+
+from attrs import frozen
+
+from ...events.plan import Cohort, Settings, Task
+from ...events.types import Step, Toolchain
+
+
+@frozen
+class Setup:
+    """All that a machine needs to check a run's programs. Programs may not read `private`."""
+
+    cohorts: dict[str, Cohort]
+    settings: Settings
+    here: str
+    private: tuple[str, ...]
+    confined: bool = True
+
+
+@frozen
+class Job:
+    """`task` is in the cohort's language. Only the user's own programs are ever `trusted`."""
+
+    cohort: str
+    task: Task
+    program: str
+    trusted: bool = False
+
+
+@frozen
+class Verdict:
+    """Green when `error_class` is None; else the last step is the one that failed."""
+
+    steps: tuple[Step, ...]
+    error_class: str | None = None
+
+
+@frozen
+class Fault:
+    """No verdict, through no fault of the model. If `general`, other checks would meet it too."""
+
+    cause: str
+    detail: str
+    general: bool = True
+
+
+Outcome = Verdict | Fault
+
+
+class Checker(Protocol):
+    """`slots` is how many checks can run at once; `ail` names the AILang compiler, if in use."""
+
+    slots: int
+    toolchains: dict[str, Toolchain]
+    ail: str | None
+
+    def protections(self) -> tuple[str, ...]:
+        """What confinement is in force. Raises InputError if it was wanted and there is none."""
+        ...
+
+    def submit(self, job: Job) -> Future[Outcome]: ...
+
+    def close(self) -> None:
+        """Abandon whatever is still running."""
+        ...

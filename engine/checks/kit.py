@@ -1,0 +1,38 @@
+"""What a worker process is told: toolchains as they lie on this machine."""
+
+from attrs import frozen
+
+from ...events.plan import Cohort, Settings
+
+
+@frozen
+class Access:
+    """Paths beyond the scratch folder. `listable` folders show names, but not content."""
+
+    readable: tuple[str, ...]
+    listable: tuple[str, ...] = ()
+    writable: tuple[str, ...] = ()
+
+
+@frozen
+class Kit:
+    """A cohort whose commands and `env` are complete, and the access that they need.
+
+    `stamps` has the size and time of its files, to notice a change in the middle of a sweep.
+    """
+
+    cohort: Cohort
+    access: Access
+    stamps: dict[str, tuple[int, int]]
+
+
+@frozen
+class Briefing:
+    """`judge` is the `match` command, if any. No confined command may open one of `probes`."""
+
+    kits: dict[str, Kit]
+    judge: Kit | None
+    settings: Settings
+    confined: bool
+    probes: tuple[str, ...]
+    home: str

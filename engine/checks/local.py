@@ -1,0 +1,122 @@
+"""Checks on this machine: one worker process for each core."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from ...events.errors import InputError
+from .interface import Fault, Job, Outcome, Setup
+from .kit import Briefing
+from .toolchain import Survey
+from .tools import harmless_environment
+
+_DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
+_LOST = Fault("harness_fault", "a worker process died")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class LocalChecker:
+    def __init__(self, setup: Setup, slots: int | None = None) -> None:
+        if setup.confined and sys.platform != "linux":
+            raise _unconfinable("it needs Linux")
+        self.slots = slots or cores()
+        self._lock = threading.Lock()
+        self._pool = ThreadPoolExecutor(self.slots * _DEPTH, "check")
+        # Started first, so that they load while we look for the toolchains.
+        self._workers = [_Worker() for _ in range(min(self.slots, 2))]
+        try:
+            survey = Survey(setup)
+        except BaseException:
+            self.close()
+            raise
+        self.toolchains, self.ail = survey.toolchains, survey.ail
+        self._briefing = survey.briefing
+
+    def protections(self) -> tuple[str, ...]:
+        answer = self._workers[0].brief(self._briefing)
+        if isinstance(answer, Fault):
+            raise _unconfinable(answer.detail)
+        return answer
+
+    def submit(self, job: Job) -> Future[Outcome]:
+        return self._pool.submit(self._check, job)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self.slots = 0
+        for worker in self._workers:
+            worker.process.terminate()
+        for worker in self._workers:
+            worker.close()
+
+    def _check(self, job: Job) -> Outcome:
+        with self._lock:
+            worker = min(self._workers, key=lambda worker: worker.load)
+            if worker.load and len(self._workers) < self.slots:
+                self._workers.append(worker := _Worker())
+            worker.load += 1
+        try:
+            answer = worker.brief(self._briefing)
+            return answer if isinstance(answer, Fault) else worker.ask(job)
+        finally:
+            with self._lock:
+                worker.load -= 1
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # In a session of its own, so that it survives to clean up whatever ends the harness.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-X", "utf8", "-m", f"{__package__}.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=harmless_environment(),
+            start_new_session=True,
+        )
+        assert self.process.stdin and self.process.stdout
+        self._jobs, self._answers = self.process.stdin, self.process.stdout
+        self._briefing, self._sending, self._receiving = (threading.Lock() for _ in range(3))
+        self._protections: tuple[str, ...] | Fault | None = None
+        self.load = 0
+
+    def brief(self, briefing: Briefing) -> tuple[str, ...] | Fault:
+        with self._briefing:
+            answer = self.ask(briefing) if self._protections is None else self._protections
+            self._protections = answer
+        return answer
+
+    def ask(self, question: Job | Briefing) -> Any:
+        """Answers come in the order of the questions, so one lock is taken inside the other."""
+        try:
+            with self._sending:
+                self._jobs.write(pickle.dumps(question))
+                self._jobs.flush()
+                self._receiving.acquire()
+            try:
+                return pickle.load(self._answers)
+            finally:
+                self._receiving.release()
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            return _LOST
+
+    def close(self) -> None:
+        self.process.wait()
+        for pipe in (self._jobs, self._answers):
+            with suppress(OSError):
+                pipe.close()
+
+
+def _unconfinable(reason: str) -> InputError:
+    return InputError(
+        f"programs cannot be confined on this machine ({reason}). Use Linux 5.13 or later with "
+        "Landlock, or pass --no-confinement to run models' programs with all your rights."
+    )

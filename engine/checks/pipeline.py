@@ -1,0 +1,196 @@
+"""One check, inside a worker: lay the files, build once, then run every case."""
+
+import errno
+import os
+import signal
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from ...events.plan import Case, Command, Stage
+from ...events.types import Step
+from .interface import Fault, Job, Outcome, Verdict
+from .kit import Access, Briefing, Kit
+from .matching import matches
+from .process import Finished, Runner
+from .scratch import Scratch
+
+if TYPE_CHECKING:
+    from .confinement import ConfinedThread
+
+KEPT_OUTPUT = 64 << 10  # Bytes of each stream that go into the log.
+_CANNOT_EXECUTE = 126
+
+
+class NotMeasuredError(Exception):
+    def __init__(self, cause: str, detail: str, *, general: bool = True) -> None:
+        self.fault = Fault(cause, detail, general)
+
+
+class Pipeline:
+    def __init__(self, briefing: Briefing, folder: str) -> None:
+        self._briefing = briefing
+        self._runner = Runner(briefing.settings.limits)
+        self._work = Scratch(os.path.join(folder, "work"))
+        self._court = Scratch(os.path.join(folder, "judge"))
+        self._threads: dict[tuple[int, str, bool], ConfinedThread] = {}
+        self._trusted = False
+
+    def protections(self) -> tuple[str, ...]:
+        """Confine each toolchain now, so that a failure to do so shows before any check."""
+        if not self._briefing.confined:
+            return ()
+        threads = [self._thread(kit, self._work) for kit in self._briefing.kits.values()]
+        return (*threads[0].protections, "clean environment", "resource limits")
+
+    def check(self, job: Job) -> Outcome:
+        kit = self._briefing.kits[job.cohort]
+        self._trusted = job.trusted
+        try:
+            verdict = self._build_and_run(kit, job)
+            if verdict.error_class:
+                self._rule_out_the_machine(kit)
+        except NotMeasuredError as error:
+            return error.fault
+        finally:
+            self._work.empty()
+        return verdict
+
+    def _build_and_run(self, kit: Kit, job: Job) -> Verdict:
+        cohort, task = kit.cohort, job.task
+        self._work.lay({**cohort.files, **task.files, cohort.program: job.program})
+        steps: list[Step] = []
+        hidden = False
+        for stage in cohort.stages:
+            if stage.hidden and not hidden:
+                hidden = True
+                self._work.lay({**task.hidden_files})
+            finished = self._run(kit, self._work, stage.command, stage.timeout, builds=True)
+            steps.append(self._step(stage.name, finished, None, hidden))
+            if finished.status or finished.limit:
+                self._rule_out_a_crash(kit, stage, steps[-1])
+                return Verdict(tuple(steps), stage.name)
+        if task.hidden_files and not hidden:
+            hidden = True
+            self._work.lay({**task.hidden_files})
+        for number, case in enumerate((Case(task.expected_stdout, task.stdin), *task.cases)):
+            finished = self._run(
+                kit, self._work, cohort.run, cohort.timeout, case.stdin, has_run=number > 0
+            )
+            error_class = self._judge(case, finished)
+            if number and not error_class:
+                finished = finished._replace(stdout=b"", stderr=b"")
+            steps.append(self._step("run", finished, number, hidden or number > 0))
+            if error_class:
+                return Verdict(tuple(steps), error_class)
+        return Verdict(tuple(steps))
+
+    def _judge(self, case: Case, finished: Finished) -> str | None:
+        if finished.status or finished.limit:
+            return "runtime"
+        judge, expected = self._briefing.judge, case.expected_stdout.encode()
+        if judge is None:
+            trim = self._briefing.settings.match == "trim"
+            return None if matches(finished.stdout, expected, trim=trim) else "output"
+        try:
+            self._court.lay({"input": case.stdin, "expected": expected, "actual": finished.stdout})
+            ruling = self._run(judge, self._court, judge.cohort.run, judge.cohort.timeout)
+        finally:
+            self._court.empty()
+        if ruling.status:
+            self._rule_out_the_machine(judge)
+        if ruling.limit or ruling.status not in (0, 1):
+            ending = ruling.limit or f"status {ruling.status}"
+            detail = f"the match command ended with {ending}: {self._text(ruling.stderr)[-1000:]}"
+            raise NotMeasuredError("checker_fault", detail, general=False)
+        return "output" if ruling.status else None
+
+    def _run(
+        self,
+        kit: Kit,
+        scratch: Scratch,
+        command: Command,
+        timeout: float,
+        stdin: str = "",
+        *,
+        builds: bool = False,
+        has_run: bool = False,
+    ) -> Finished:
+        os.chdir(scratch.path)
+        env = {"HOME": scratch.path, "TMPDIR": scratch.path, **kit.cohort.env}
+        confined = self._briefing.confined and not self._trusted
+        thread = self._thread(kit, scratch, builds=builds) if confined else None
+        try:
+            finished = self._runner.run(command, env, stdin.encode(), timeout, thread)
+            if finished.status == -signal.SIGKILL and not finished.limit:
+                # Not our doing, so perhaps the kernel's, short of memory. Twice is no chance.
+                finished = self._runner.run(command, env, stdin.encode(), timeout, thread)
+        except OSError as error:
+            detail = f"cannot start {command[0]}: {error.strerror}"
+            is_the_programs = not os.path.isabs(command[0])
+            exists = has_run or os.path.lexists(command[0])
+            unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)
+            if is_the_programs and exists and unfit:
+                return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0)
+            if is_the_programs:
+                detail += ". No stage made it; a file beside the experiment is {here}/NAME"
+            general = not (is_the_programs and unfit)
+            raise NotMeasuredError("toolchain_fault", detail, general=general) from error
+        return finished
+
+    def _thread(self, kit: Kit, scratch: Scratch, *, builds: bool = False) -> "ConfinedThread":
+        writes = builds and bool(kit.access.writable)
+        key = (id(kit), scratch.path, writes)
+        if key not in self._threads:
+            access = kit.access if writes else evolve(kit.access, writable=())
+            self._threads[key] = self._confined(access, scratch)
+        return self._threads[key]
+
+    def _confined(self, access: Access, scratch: Scratch) -> "ConfinedThread":
+        from .confinement import ConfinedThread  # Linux alone has its libraries.
+
+        thread = ConfinedThread(access, scratch.path)
+        for path in self._briefing.probes:
+            if thread.can_read(path):
+                raise RuntimeError(f"a confined program could read {path}")
+        return thread
+
+    def _rule_out_a_crash(self, kit: Kit, stage: Stage, step: Step) -> None:
+        """A hidden stage may be running the model's code, so a signal there is the model's."""
+        is_a_tool = os.path.isabs(stage.command[0]) and not step.hidden
+        crashed = step.status < 0 and not step.limit and is_a_tool
+        if crashed or step.status in stage.fault_statuses:
+            self._rule_out_the_machine(kit)
+            detail = f"stage {stage.name} broke with status {step.status}: {step.stderr[-1000:]}"
+            raise NotMeasuredError("toolchain_fault", detail, general=False)
+
+    def _rule_out_the_machine(self, kit: Kit) -> None:
+        if self._work.is_disk_full():
+            folder = os.path.dirname(os.path.dirname(self._work.path))
+            raise NotMeasuredError("disk_full", f"{folder} is full. Free it, or set TMPDIR.")
+        for path, stamp in kit.stamps.items():
+            try:
+                now = os.stat(path)
+            except OSError:
+                now = None
+            if now is None or (now.st_size, now.st_mtime_ns) != stamp:
+                detail = f"{path} changed or went missing during the sweep. Put it back."
+                raise NotMeasuredError("toolchain_changed", detail)
+
+    def _step(self, name: str, finished: Finished, case: int | None, hidden: bool) -> Step:
+        stdout, stderr = self._text(finished.stdout), self._text(finished.stderr)
+        stderr = stderr.replace(self._briefing.home, "~/")
+        ms = round(finished.seconds * 1000)
+        return Step(name, finished.status, case, hidden, finished.limit, stdout, stderr, ms)
+
+    def _text(self, output: bytes) -> str:
+        """As it is logged: of bounded size, and the same whichever worker ran it."""
+        if not output:
+            return ""
+        scratch = os.fsencode(self._work.path)
+        output = output.replace(scratch + b"/", b"").replace(scratch, b".")
+        output = output.replace(os.path.dirname(scratch), b"..")
+        if len(output) > KEPT_OUTPUT:
+            half, cut = KEPT_OUTPUT // 2, len(output) - KEPT_OUTPUT
+            output = b"%s\n[%d bytes left out]\n%s" % (output[:half], cut, output[-half:])
+        return output.decode(errors="replace")

@@ -1,0 +1,150 @@
+"""Proving, before anything is spent, that toolchains work and that tasks can be won and lost."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import Factory, define, evolve
+
+from ...events.errors import InputError
+from ...events.plan import Plan
+from ...events.types import RunStarted
+from .batch import check_all
+from .canary import NOT_EXECUTABLE, Canary, empty_jobs, last_words, looks_environmental, signature
+from .feedback import feedback
+from .interface import Checker, Fault, Job, Outcome, Verdict
+from .toolchain import differences
+
+References = dict[tuple[str, str], str]
+"""Reference solutions by cohort and task."""
+
+_Kind = Literal["reference", "empty program", "first_attempt"]
+_PROBLEMS_SHOWN = 5
+_NUMBERS = re.compile(r"\d+")
+_CONFINEMENT_HINT = (
+    "It does so only under confinement. Name the folders that the toolchain reads in the "
+    "cohort's `uses`, and its caches in `writable`."
+)
+
+
+@define
+class Findings:
+    """`passed` counts the references that were green."""
+
+    baselines: dict[str, str] = Factory(dict[str, str])
+    problems: list[str] = Factory(list[str])
+    passed: int = 0
+
+
+def preflight(
+    plan: Plan, references: References, checker: Checker, *, thorough: bool = False
+) -> Findings:
+    """`thorough` adds, for every task, that an empty program and a first attempt fail."""
+    checker.protections()
+    findings = Findings()
+    empties = empty_jobs(plan)
+    on_empty = {name: checker.submit(job) for name, job in empties.items()}
+    diagnosed: set[str] = set()
+    jobs = _jobs(plan, references, thorough=thorough)
+    for kind, job, outcome in check_all(checker.submit, checker.slots, jobs):
+        green = isinstance(outcome, Verdict) and outcome.error_class is None
+        subject = f"{job.cohort}/{job.task.id}: the {kind}"
+        if kind != "reference":
+            if green:
+                findings.problems.append(f"{subject} passes, but it must fail.")
+        elif green:
+            findings.passed += 1
+        else:
+            problem = f"{subject} fails. {_in_full(plan, job, outcome)}"
+            if job.cohort not in diagnosed and _confinement_matters(checker, job, outcome):
+                problem += f"\n{_CONFINEMENT_HINT}"
+            diagnosed.add(job.cohort)
+            findings.problems.append(problem)
+    proven = {cohort for cohort, _ in references}
+    for name, job in empties.items():
+        outcome = on_empty[name].result()
+        findings.baselines[name] = signature(outcome)
+        if name not in proven and (problem := _doubt(checker, job, outcome)):
+            findings.problems.append(f"{name}: the toolchain does not work. {problem}")
+    return findings
+
+
+def require_health(plan: Plan, references: References, checker: Checker) -> Findings:
+    findings = preflight(plan, references, checker)
+    if problems := findings.problems:
+        more = len(problems) - _PROBLEMS_SHOWN
+        rest = [f"... and {more} more, which `verify` lists."] if more > 0 else []
+        lines = (
+            "the experiment does not verify, so nothing was spent.",
+            *problems[:_PROBLEMS_SHOWN],
+        )
+        raise InputError("\n".join((*lines, *rest)))
+    return findings
+
+
+def require_sameness(start: RunStarted, checker: Checker) -> None:
+    """A resume must check programs just as the run did so far."""
+    mend = "Put it back, or start a new run with --reuse, which buys no reply twice."
+    if changed := differences(start.toolchains, checker.toolchains):
+        raise InputError(f"the toolchain has changed since this run began: {changed}. {mend}")
+    checker.protections()
+    canary = Canary(checker, start.plan, start.baselines)
+    outcomes = {name: checker.submit(job) for name, job in empty_jobs(start.plan).items()}
+    for name, outcome in outcomes.items():
+        if fault := canary.trouble(name, outcome.result()):
+            raise InputError(f"{fault.detail}\n{mend}")
+
+
+def _jobs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tuple[_Kind, Job]]:
+    for cohort, task_id in plan.pairs():
+        task = plan.task_for(cohort, task_id)
+        if (reference := references.get((cohort, task_id))) is not None:
+            yield "reference", Job(cohort, task, reference)
+        if thorough or task.hidden_files:
+            yield "empty program", Job(cohort, task, "")
+        if thorough and task.first_attempt is not None:
+            yield "first_attempt", Job(cohort, task, task.first_attempt)
+
+
+def _in_full(plan: Plan, job: Job, outcome: Outcome) -> str:
+    """The feedback, with nothing hidden, since this is for the task's author."""
+    if isinstance(outcome, Fault):
+        return outcome.detail
+    step, task = outcome.steps[-1], job.task
+    if step.case:
+        task = evolve(task, expected_stdout=task.cases[step.case - 1].expected_stdout)
+    text = feedback(
+        Verdict((evolve(step, hidden=False),), outcome.error_class),
+        evolve(plan.cohorts[job.cohort], feedback="full"),
+        task,
+        evolve(plan.settings, show_expected=True),
+    )
+    return f"Hidden case {step.case}, {text}" if step.case else text
+
+
+def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
+    """With no reference to prove a toolchain, all we have is how it meets an empty program."""
+    if _confinement_matters(checker, job, outcome):
+        return f"{last_words(outcome)}\n{_CONFINEMENT_HINT}"
+    if isinstance(outcome, Fault):
+        return outcome.detail
+    step = outcome.steps[-1]
+    if step.status in NOT_EXECUTABLE and step.case is None and not step.hidden:
+        return last_words(outcome)
+    return None
+
+
+def _confinement_matters(checker: Checker, job: Job, confined: Outcome) -> bool:
+    if isinstance(confined, Verdict) and confined.error_class in (None, "output"):
+        return False
+    free = checker.submit(evolve(job, trusted=True)).result()
+    if signature(free) != signature(confined):
+        return True
+    if _gist(free) == _gist(confined) or looks_environmental(free):
+        return False
+    # The words differ, which means something only if they are the same from one time to the next.
+    return _gist(checker.submit(evolve(job, trusted=True)).result()) == _gist(free)
+
+
+def _gist(outcome: Outcome) -> str:
+    return _NUMBERS.sub("", last_words(outcome))

@@ -1,0 +1,63 @@
+"""A worker's scratch folder. Confinement is tied to the folder, so it is emptied, not replaced."""
+
+import os
+import shutil
+import subprocess
+
+_LOW_SPACE = 8 << 20
+_LOW_INODES = 64
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+
+
+class Scratch:
+    def __init__(self, path: str) -> None:
+        os.mkdir(path)
+        self.path = path
+
+    def lay(self, files: dict[str, str | bytes]) -> None:
+        """Write files, over whatever a stage has left in their way, and never through a link."""
+        for name, content in files.items():
+            path = self.path
+            *folders, last = os.path.normpath(name).split(os.sep)
+            if not last or "" in folders or os.pardir in (*folders, last):
+                raise ValueError(f"the file name {name!r} leaves the scratch folder")
+            for folder in folders:
+                path = os.path.join(path, folder)
+                if os.path.islink(path) or not os.path.isdir(path):
+                    _remove(path)
+                    os.mkdir(path)
+            path = os.path.join(path, last)
+            data = content.encode() if isinstance(content, str) else content
+            mode = 0o777 if data.startswith(b"#!") else 0o666
+            try:
+                fd = os.open(path, _CREATE, mode)
+            except FileExistsError:
+                _remove(path)
+                fd = os.open(path, _CREATE, mode)
+            try:
+                while data:
+                    data = data[os.write(fd, data) :]
+            finally:
+                os.close(fd)
+
+    def empty(self) -> None:
+        for name in os.listdir(self.path):
+            _remove(os.path.join(self.path, name))
+
+    def is_disk_full(self) -> bool:
+        disk = os.statvfs(self.path)
+        out_of_inodes = disk.f_files > 0 and disk.f_favail < _LOW_INODES
+        return out_of_inodes or disk.f_bavail * disk.f_frsize < _LOW_SPACE
+
+
+def _remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        try:
+            shutil.rmtree(path)
+        except (OSError, RecursionError):  # Locked by its mode, or nested too deep.
+            subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True, check=False)
+            subprocess.run(["rm", "-rf", path], capture_output=True, check=True)

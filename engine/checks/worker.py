@@ -1,0 +1,49 @@
+"""A long-lived process that checks one program at a time, and cleans up if the harness dies.
+
+It reads a pickled briefing and then jobs on stdin, and answers each on stdout.
+"""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+
+from .interface import Fault
+from .pipeline import Pipeline
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda _signal, _frame: sys.exit())
+    if sys.platform == "linux":
+        from .confinement import prepare_worker
+
+        prepare_worker()
+    briefing = pickle.load(sys.stdin.buffer)
+    folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
+    try:
+        pipeline = Pipeline(briefing, folder)
+        _answer(pipeline.protections)
+        while True:
+            job = pickle.load(sys.stdin.buffer)
+            _answer(lambda job=job: pipeline.check(job))
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _answer(work: Callable[[], object]) -> None:
+    try:
+        result = work()
+    except Exception as error:
+        result = Fault("harness_fault", str(error) or repr(error))
+    pickle.dump(result, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, SystemExit):
+        main()
+    os._exit(0)
