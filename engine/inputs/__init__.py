@@ -1,0 +1,1 @@
+"""Reading experiment, task and mock files, with errors that name the file, key and mend."""

@@ -1,0 +1,47 @@
+"""Flags that change a plan's settings and models."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+from attrs import evolve
+
+from ...events.codec import converter
+from ...events.errors import InputError
+from ...events.plan import Plan, Settings
+from .models import changed
+from .shape import Place, Table, fields_of, structure, suggestion
+
+
+class Changes(TypedDict, total=False):
+    """What both `run` and `resume` can override. None leaves a value as it is."""
+
+    models: Sequence[str]
+    base_url: str | None
+    api_key_env: str | None
+    deadline: float | None
+    model_settings: Mapping[str, Any]
+    token_budget: int | None
+    cost_budget: float | None
+    concurrency: int | None
+
+
+def changed_plan(plan: Plan, changes: Changes) -> Plan:
+    """For a resume, where `models` chooses the ones to change."""
+    names = changes.get("models") or list(plan.models)
+    for name in names:
+        if name not in plan.models:
+            raise InputError(f"--model {name} is not in this run. {suggestion(name, plan.models)}")
+    models = changed({name: plan.models[name] for name in names}, model_changes(changes))
+    settings = changed_settings(plan.settings, changes)
+    return evolve(plan, settings=settings, models=plan.models | models)
+
+
+def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    given = {k: v for k, v in changes.items() if k in fields_of(Settings) and v is not None}
+    return structure(converter.unstructure(settings) | given, Settings, Place("the command line"))
+
+
+def model_changes(changes: Changes) -> Table:
+    flags = {key: changes.get(key) for key in ("base_url", "api_key_env", "deadline")}
+    given = {key: value for key, value in flags.items() if value is not None}
+    return given | dict(changes.get("model_settings") or {})

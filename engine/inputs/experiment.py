@@ -1,0 +1,128 @@
+"""An experiment file, with the flags that override it, as a plan."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from ...events.errors import InputError
+from ...events.plan import Cohort, Plan, Settings, Sources
+from ..paths import portable
+from .changes import Changes, changed_settings, model_changes
+from .cohorts import load_cohort, located
+from .files import read_text, read_toml
+from .models import changed, load_models
+from .shape import Place, Table, checked, fields_of, refuse_unknown, structure, suggestion
+from .tasks import TaskSet, check_fit, load_tasks
+
+T = TypeVar("T")
+MAX_CONVERSATIONS = 2_000_000
+_SECTIONS = ("tasks", "cohorts", "models")
+
+
+class Overrides(Changes, total=False):
+    """What `run` can override. `cohorts` and `tasks` select by name or by a pattern with `*`."""
+
+    samples: int | None
+    max_turns: int | None
+    show_expected: bool | None
+    mock: Path | str | None
+    cohorts: Sequence[str]
+    tasks: Sequence[str]
+
+
+@frozen
+class Experiment:
+    """`references` are by cohort and task."""
+
+    plan: Plan
+    references: dict[tuple[str, str], str]
+
+
+def load_experiment(path: Path, overrides: Overrides, document: Table | None = None) -> Experiment:
+    """`document` stands in for the file's content, for a preset that has edited it."""
+    path = path / "experiment.toml" if path.is_dir() else path
+    here, place = path.parent, Place(str(path))
+    data = read_toml(path) if document is None else document
+    refuse_unknown(data, (*_SECTIONS, *fields_of(Settings)), place)
+    settings = structure({k: v for k, v in data.items() if k not in _SECTIONS}, Settings, place)
+    settings = changed_settings(settings, overrides)
+    if not settings.match:
+        raise (place / "match").error('is empty. Give "exact", "trim" or a command.')
+
+    tables: Table = checked(data.get("cohorts", {}), dict[str, Any], place / "cohorts")
+    if not tables:
+        raise (place / "cohorts").error("is missing. Add a [cohorts.NAME] table.")
+    loaded = {
+        name: load_cohort(name, table, here, place / "cohorts" / name)
+        for name, table in tables.items()
+    }
+    all_cohorts = {name: cohort for name, (cohort, _) in loaded.items()}
+    cohorts = _selected(all_cohorts, overrides.get("cohorts"), "--cohort")
+
+    tasks_path = located(checked(data.get("tasks", "tasks"), str, place / "tasks"), here)
+    task_set = load_tasks(tasks_path)
+    _check_languages(task_set, all_cohorts)
+    tasks = _selected(task_set.tasks, overrides.get("tasks"), "--task")
+
+    mock_path = overrides.get("mock")
+    tables = checked(data.get("models", {}), dict[str, Any], place / "models")
+    chosen = list(overrides.get("models") or (["mock"] if mock_path and not tables else []))
+    models = changed(load_models(tables, chosen, here, place / "models"), model_changes(overrides))
+
+    plan = Plan(settings, models, cohorts, tasks)
+    paths = _reference_paths(plan, task_set, place)
+    answers = [path, tasks_path, *([Path(mock_path)] if mock_path else [])]
+    answers += [file for file in paths.values() if file.parent != tasks_path]
+    sources = Sources(
+        here=portable(here),
+        experiment=portable(path),
+        specs={name: portable(loaded[name][1]) for name in cohorts},
+        answers=tuple(dict.fromkeys(map(portable, answers))),
+    )
+    plan = evolve(plan, sources=sources)
+    if mock_path:
+        from .mock import load_mock
+
+        plan = evolve(plan, mock=load_mock(Path(mock_path)))
+    return Experiment(plan, {pair: read_text(file) for pair, file in paths.items()})
+
+
+def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) -> dict[str, T]:
+    chosen: set[str] = set()
+    for pattern in patterns or ():
+        found = [pattern] if pattern in named else [n for n in named if fnmatchcase(n, pattern)]
+        if not found:
+            raise InputError(f"{flag} {pattern} matches nothing. {suggestion(pattern, named)}")
+        chosen.update(found)
+    return {name: value for name, value in named.items() if name in chosen or not patterns}
+
+
+def _check_languages(task_set: TaskSet, cohorts: dict[str, Cohort]) -> None:
+    """Other languages may be listed, but a cohort's name is surely meant as its extension."""
+    extensions = {cohort.extension for cohort in cohorts.values()}
+    for task in task_set.tasks.values():
+        for language in task.languages.keys() - extensions:
+            meant = cohorts[language].extension if language in cohorts else language.lstrip(".")
+            if meant in extensions:
+                at = task_set.places[task.id] / "languages" / language
+                raise at.error(f"must be named by its extension. Write `{meant}`.")
+
+
+def _reference_paths(plan: Plan, task_set: TaskSet, place: Place) -> dict[tuple[str, str], Path]:
+    """Also checks each task against each cohort that it applies to."""
+    pairs = list(plan.pairs())
+    if idle := plan.cohorts.keys() - {cohort for cohort, _ in pairs}:
+        raise (place / "cohorts" / min(idle)).error("has no task that applies to it. Remove it.")
+    if len(pairs) * len(plan.models) * plan.settings.samples > MAX_CONVERSATIONS:
+        problem = f"plans more than the limit of {MAX_CONVERSATIONS:,} conversations. Split it."
+        raise place.error(problem)
+    paths: dict[tuple[str, str], Path] = {}
+    for name, task_id in pairs:
+        cohort, task = plan.cohorts[name], plan.task_for(name, task_id)
+        check_fit(task, cohort, plan.settings, task_set.places[task_id])
+        if path := task_set.reference(task, cohort.extension):
+            paths[name, task_id] = path
+    return paths

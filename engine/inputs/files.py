@@ -1,0 +1,95 @@
+"""Users' files as text, JSON or TOML, within stated limits."""
+
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ...events.errors import InputError
+
+MB = 1 << 20
+TEXT_LIMIT = 8 * MB  # An experiment file, a spec, a reference, or a file of a cohort.
+TASK_LIMIT = 64 * MB
+MOCK_LIMIT = 256 * MB
+MAX_NESTING = 64
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with _reading(path), path.open("rb") as file:
+        if path.stat().st_size > limit or len(data := file.read(limit + 1)) > limit:
+            raise _too_large(str(path), limit)
+    return data
+
+
+def read_text(path: Path) -> str:
+    """The same text whether or not it was saved with a byte order mark or CRLF."""
+    with _reading(path):
+        return read_bytes(path, TEXT_LIMIT).decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with _parsing(str(path), "TOML"):
+        return tomllib.loads(read_text(path))
+
+
+def read_json(path: Path, limit: int) -> Any:
+    return _parse_json(read_bytes(path, limit), str(path))
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each line that is not blank, with where it is."""
+    with _reading(path), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(TASK_LIMIT + 1), ""), 1):
+            where = f"{path} line {number}"
+            if len(line) > TASK_LIMIT:
+                raise _too_large(where, TASK_LIMIT)
+            if line.strip():
+                yield where, _parse_json(line, where)
+
+
+def _parse_json(data: bytes | str, where: str) -> Any:
+    with _parsing(where, "JSON"):
+        return json.loads(data, object_pairs_hook=_without_repeats)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key `{key}` is given twice")
+    return table
+
+
+@contextmanager
+def _reading(path: Path) -> Generator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise _not_utf8(str(path), error) from error
+    except ValueError as error:
+        raise InputError(f"{path}: cannot be read ({error}). Check the path.") from error
+
+
+@contextmanager
+def _parsing(where: str, language: str) -> Generator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError(f"{where}: nested deeper than the limit of {MAX_NESTING}.") from None
+    except UnicodeDecodeError as error:
+        raise _not_utf8(where, error) from error
+    except ValueError as error:
+        raise InputError(f"{where}: not valid {language}: {error}. Correct it.") from error
+
+
+def _not_utf8(where: str, error: UnicodeDecodeError) -> InputError:
+    return InputError(f"{where}: not UTF-8 text (at byte {error.start}). Save it as UTF-8.")
+
+
+def _too_large(where: str, limit: int) -> InputError:
+    return InputError(f"{where}: larger than the limit of {limit // MB} MB. Make it smaller.")

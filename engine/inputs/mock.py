@@ -1,0 +1,53 @@
+"""The mock file: scripted replies by cohort, task and turn."""
+
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from ...events.plan import Script, Scripted
+from ..models.completion import reported_usage
+from .files import MOCK_LIMIT, read_json
+from .shape import Place, checked
+
+
+@frozen
+class _Usage:
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: dict[str, int | None] | None = None
+    completion_tokens_details: dict[str, int | None] | None = None
+
+
+@frozen
+class _Entry:
+    content: str = ""
+    usage: _Usage | None = None
+    finish_reason: str = "stop"
+    reasoning_content: str = ""
+
+
+def load_mock(path: Path) -> Script:
+    place = Place(str(path))
+    data = checked(read_json(path, MOCK_LIMIT), dict[str, dict[str, dict[str, _Entry]]], place)
+    return {
+        cohort: {
+            task: {
+                turn: _scripted(turn, e, place / cohort / task / turn) for turn, e in turns.items()
+            }
+            for task, turns in tasks.items()
+        }
+        for cohort, tasks in data.items()
+    }
+
+
+def _scripted(turn: str, entry: dict[str, Any], place: Place) -> Scripted:
+    if not (turn.isascii() and turn.isdigit()) or turn.startswith("0"):
+        raise place.error('is not a turn. Number them "1", "2" and so on.')
+    return Scripted(
+        entry.get("content", ""),
+        reported_usage(entry),
+        entry.get("finish_reason", "stop"),
+        entry.get("reasoning_content", ""),
+    )

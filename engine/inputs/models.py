@@ -1,0 +1,79 @@
+"""The `[models.NAME]` tables, and the flags that choose among them or change them."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from attrs import evolve
+
+from ...events.codec import converter
+from ...events.errors import InputError
+from ...events.plan import Model
+from ..paths import portable
+from .cohorts import located
+from .shape import Place, Table, checked, structure
+
+DEFAULT_URL = "https://openai.inference.de-txl.ionos.com/v1"
+DEFAULT_KEY_VARIABLE = "IONOS_API_TOKEN"
+_NEW_CAP_HOSTS = ("api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
+
+
+def load_models(tables: Table, chosen: list[str], here: Path, place: Place) -> dict[str, Model]:
+    """A chosen name selects a table by its name or id, or else defines a model by its id."""
+    models = {name: _model(name, table, here, place / name) for name, table in tables.items()}
+    if not chosen:
+        return models
+    names = {model.id: name for name, model in models.items()} | {name: name for name in models}
+    return {
+        names.get(name, name): models.get(names.get(name, ""))
+        or _model(name, {}, here, Place("--model"))
+        for name in chosen
+    }
+
+
+def changed(models: dict[str, Model], changes: Table) -> dict[str, Model]:
+    """Apply flags to each model. A key goes only to the endpoint that it was named for."""
+    if "id" in changes:
+        raise InputError("--set: a model's `id` cannot change. Use --model on a new run.")
+    if changes.get("ca_file"):
+        changes = changes | {"ca_file": portable(Path(str(changes["ca_file"])).expanduser())}
+    result = {name: _changed(model, changes) for name, model in models.items()}
+    if "api_key_env" in changes and len({_origin(m.base_url) for m in result.values()}) > 1:
+        raise InputError(
+            "--api-key-env would send one key to several endpoints. Choose a model with --model."
+        )
+    return result
+
+
+def _model(name: str, table: object, here: Path, place: Place) -> Model:
+    given: Table = checked(table, dict[str, Any], place)
+    model = structure({"id": name, "base_url": DEFAULT_URL} | given, Model, place)
+    if not model.id.strip():
+        raise place.error("has a blank id. Give the provider's name for the model.")
+    if "api_key_env" not in given and _origin(model.base_url) == _origin(DEFAULT_URL):
+        model = evolve(model, api_key_env=DEFAULT_KEY_VARIABLE)
+    if "max_tokens_field" not in given:
+        model = evolve(model, max_tokens_field=_cap_field(model.base_url))
+    return evolve(model, ca_file=model.ca_file and portable(located(model.ca_file, here)))
+
+
+def _changed(model: Model, changes: Table) -> Model:
+    url = str(changes.get("base_url", model.base_url))
+    if _origin(url) != _origin(model.base_url):
+        model = evolve(model, api_key_env=None, headers_env={})
+        if _cap_field(url) != _cap_field(model.base_url):
+            model = evolve(model, max_tokens_field=_cap_field(url))
+    return structure(converter.unstructure(model) | changes, Model, Place("the command line"))
+
+
+def _origin(url: str) -> tuple[str, str]:
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return "", url
+    return parts.scheme, parts.netloc.lower()
+
+
+def _cap_field(url: str) -> str:
+    is_new = _origin(url)[1].endswith(_NEW_CAP_HOSTS)
+    return "max_completion_tokens" if is_new else "max_tokens"

@@ -1,0 +1,28 @@
+"""Names that become paths."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from .shape import Place
+
+_LONGEST = 200
+
+
+def check_name(name: str, place: Place) -> None:
+    """A task's id, or a cohort's name or extension, which each name a file or folder."""
+    if name.strip() in ("", ".", "..") or set(name) & {"/", "\\", "\0"}:
+        raise place.error(f"is {name!r}, but it names a folder. Use a name without / or \\.")
+    if len(name.encode()) > _LONGEST:
+        raise place.error(f"is longer than {_LONGEST} bytes. Shorten it.")
+
+
+def check_files(names: Iterable[str], place: Place) -> None:
+    """Files to lay in the scratch folder."""
+    for name in names:
+        path = PurePosixPath(name)
+        too_long = any(len(part.encode()) > _LONGEST for part in path.parts) or len(name) > 1000
+        if path.is_absolute() or ".." in path.parts or not path.parts or "\0" in name or too_long:
+            raise place.error(
+                f"has the file name {name!r}, which is not inside the scratch folder. "
+                "Use a relative name without `..`."
+            )
