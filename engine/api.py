@@ -1,0 +1,103 @@
+"""The Python API. Faults of input raise `InputError`; a sweep that stops early returns."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from ..events.dialogue import Turn
+from ..events.errors import HarnessError, InputError
+from ..events.plan import Key
+from ..events.types import Event
+from ..projections.compare import Comparison
+from ..projections.scores import Score, Scores
+from ..projections.transcripts import transcripts
+from .checks.opening import Where
+from .inputs.changes import Changes
+from .inputs.experiment import Overrides, load_experiment
+from .inputs.shape import Place, refuse_unknown
+from .reading import read_comparisons, read_scores, write_html_report
+from .runs import Run, resume_run, start_run
+from .state import Replay
+
+__all__ = [
+    "Comparison",
+    "HarnessError",
+    "InputError",
+    "Run",
+    "Score",
+    "Scores",
+    "compare",
+    "conversations",
+    "events",
+    "report",
+    "resume",
+    "run",
+    "scores",
+]
+
+Location = str | PathLike[str]
+
+
+def run(
+    experiment: Location,
+    *,
+    out: Location = "runs",
+    reuse: Sequence[Location] = (),
+    cluster: str | None = None,
+    confined: bool = True,
+    **overrides: Unpack[Overrides],
+) -> Run:
+    """Sweep an experiment file. The keywords are the flags of `xmodel-harness run`."""
+    _refuse_misuse({**overrides, "reuse": reuse}, {*Overrides.__annotations__, "reuse"})
+    loaded = load_experiment(Path(experiment), overrides)
+    where: Where = {"cluster": cluster, "confined": confined}
+    return _unless_interrupted(start_run(loaded, Path(out), list(map(Path, reuse)), where))
+
+
+def resume(
+    run: Location, *, cluster: str | None = None, confined: bool = True, **changes: Unpack[Changes]
+) -> Run:
+    """Go on from a run's log. The keywords are the flags of `xmodel-harness resume`."""
+    _refuse_misuse(dict(changes), set(Changes.__annotations__))
+    where: Where = {"cluster": cluster, "confined": confined}
+    return _unless_interrupted(resume_run(Path(run), changes, where))
+
+
+def events(run: Location) -> Iterator[Event]:
+    """Every event, checked for damage and order, one at a time."""
+    return iter(Replay(Path(run)))
+
+
+def conversations(run: Location) -> Iterator[tuple[Key, list[Turn]]]:
+    """Every conversation that has a reply, one at a time."""
+    return transcripts(events(run))
+
+
+def scores(run: Location, *, max_turns: int | None = None) -> Scores:
+    """A row for each planned conversation; with `max_turns`, as if that had been the limit."""
+    return read_scores(Path(run), max_turns)
+
+
+def compare(run: Location, other: Location | None = None) -> list[Comparison]:
+    """The cohorts of one run in pairs, or like with like across two."""
+    return read_comparisons(Path(run), Path(other) if other else None)
+
+
+def report(run: Location, out: Location | None = None) -> Path:
+    """Write report.html, and return its path."""
+    return write_html_report(Path(run), Path(out) if out else None)
+
+
+def _refuse_misuse(keywords: dict[str, object], known: set[str]) -> None:
+    refuse_unknown(keywords, known, Place("the call"))
+    for name in ("models", "cohorts", "tasks", "reuse"):
+        if isinstance(keywords.get(name), str | PathLike):
+            raise InputError(f"`{name}` must be a list. Put it in brackets.")
+
+
+def _unless_interrupted(result: Run) -> Run:
+    """Ctrl-C has saved the run; it must still stop the caller's own loop."""
+    if result.stop.cause == "interrupted":
+        raise KeyboardInterrupt(f"resume {result.folder} to go on")
+    return result

@@ -1,0 +1,73 @@
+"""The entry point, which turns every fault of the user's or the machine's into a message."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from ...events.errors import HarnessError
+from .. import VERSION
+from . import authoring, results, sweeping
+from .options import say
+
+_OWN_FLAGS = ("--help", "-h", "--version")
+_WRONG_PATH = (
+    FileNotFoundError,
+    FileExistsError,
+    NotADirectoryError,
+    IsADirectoryError,
+    PermissionError,
+)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[
+        *(sweeping.run, sweeping.resume, sweeping.demo, sweeping.original),
+        *(authoring.init, authoring.verify, authoring.recheck, authoring.harvest),
+        *(results.replay, results.status, results.show, results.compare),
+        *(results.report, results.export),
+    ],
+)
+@click.version_option(VERSION, message="xmodel-harness %(version)s")
+def cli() -> None:
+    """In which form do language models write correct programs, after how many repairs, at
+    what cost? Start with `xmodel-harness demo`, then `xmodel-harness init DIR`.
+
+    \b
+    With no command, it runs the original experiment, JSON against S-expressions:
+      xmodel-harness --rendered DIR --tasks DIR --out DIR --model ID
+                     [--max-turns 5] [--token-budget 500000] [--mock FILE]
+    """
+
+
+def invoke(arguments: list[str]) -> int:
+    if arguments and arguments[0].startswith("-") and arguments[0] not in _OWN_FLAGS:
+        arguments = ["original", *arguments]
+    try:
+        return cli.main(arguments, "xmodel-harness", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return sweeping.INTERRUPTED
+    except HarnessError as error:
+        say(f"error: {error}")
+        return error.exit_status
+    except OSError as error:
+        say(f"error: {error.filename or 'the system says'}: {error.strerror or error}")
+        is_a_wrong_path = isinstance(error, _WRONG_PATH)
+        return 2 if is_a_wrong_path else 1
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = invoke(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    # Everything is written and closed. Freeing a large run object by object takes long.
+    os._exit(status)

@@ -1,0 +1,149 @@
+"""The commands that read a run. None executes anything or opens a connection."""
+
+import json
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...events.errors import InputError
+from . import options
+from .options import PATH, say
+
+if TYPE_CHECKING:
+    from ...events.plan import Key
+    from ...projections.scores import Scores
+
+_GATE_STATUS = {"no worse": 0, "worse": 1, "inconclusive": 3}
+_CHOICES_SHOWN = 20
+
+
+@click.command()
+@options.run_folder
+@click.option("--out", type=PATH, help="Write here, not into the run's folder.")
+@click.option("--max-turns", type=int, help="Score as if this had been the limit; needs --out.")
+@click.option("--artifacts", is_flag=True, help="Rebuild the per-turn files too.")
+def replay(run: Path, out: Path | None, max_turns: int | None, artifacts: bool) -> None:
+    """Recompute scores, summary and status from the log."""
+    from ...events.log import log_path
+    from ..reading import rebuild
+
+    folder = log_path(run).parent
+    if max_turns is not None and (out is None or out.resolve() == folder.resolve()):
+        raise InputError("--max-turns would replace the run's own scores. Name another --out DIR.")
+    rebuild(run, out or folder, max_turns=max_turns, artifacts=artifacts)
+    print(out or folder)
+
+
+@click.command()
+@options.run_folder
+def status(run: Path) -> None:
+    """Say how far a run is, also while it runs."""
+    from ...events.log import log_path
+    from ...events.writer import is_being_written
+    from ...projections.status import status_text
+    from ..reading import read_scores
+
+    running = is_being_written(log_path(run))
+    options.show(status_text(read_scores(run), running))
+
+
+@click.command()
+@options.run_folder
+@click.argument("names", nargs=-1, metavar="[COHORT] [TASK]")
+@click.option("--cohort")
+@click.option("--task")
+@click.option("--model")
+@click.option("--sample", type=int)
+def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
+    """Print one conversation. Name as much as it takes to leave only one."""
+    from ...projections.show import conversation_text
+    from ...projections.transcripts import transcripts
+    from ..state import Replay
+
+    log = Replay(run)
+    scores = log.state.scores
+    key = _only_match(scores, names, wanted)
+    found = [turns for each, turns in transcripts(log) if each == key]
+    options.show(conversation_text(scores.plan, key, found[0] if found else [], scores.rows[key]))
+
+
+@click.command()
+@options.run_folder
+@click.argument("other", type=PATH, required=False, metavar="[RUN_B]")
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option(
+    "--gate",
+    "metric",
+    type=click.Choice(["green", "first_attempt", "repair", "tokens"]),
+    help="Exit 0 if b is no worse than a, 1 if it is worse, 3 if that is inconclusive.",
+)
+@click.option("--margin", type=float, help="The loss that a gate tolerates, such as 0.05.")
+def compare(run: Path, other: Path | None, as_json: bool, metric: Any, margin: float | None) -> int:
+    """Pair the cohorts of one run, or like with like across two."""
+    from attrs import asdict
+
+    from ...projections.compare import comparison_table, gate
+    from ..reading import read_comparisons
+
+    if metric and margin is None:
+        raise InputError("--gate needs the loss that it tolerates. Add --margin, such as 0.05.")
+    if margin is not None and not 0 <= margin < (float("inf") if metric == "tokens" else 1):
+        raise InputError("--margin is a fraction from 0 to below 1 (or, for tokens, a count).")
+    comparisons = read_comparisons(run, other)
+    if as_json:
+        print(json.dumps([asdict(each) for each in comparisons], indent=2))
+    else:
+        options.show(comparison_table(comparisons))
+    if margin is None:
+        return 0
+    outcome = gate(comparisons, metric or "green", margin)
+    (say if as_json else options.show)(f"gate on {metric or 'green'}, margin {margin:g}: {outcome}")
+    return _GATE_STATUS[outcome]
+
+
+@click.command()
+@options.run_folder
+@click.option("--out", type=PATH, help="The file to write [RUN/report.html].")
+def report(run: Path, out: Path | None) -> None:
+    """Write report.html, one file that works offline."""
+    from ..reading import write_html_report
+
+    print(write_html_report(run, out))
+
+
+@click.command()
+@options.run_folder
+@click.option("--by", type=click.Choice(["conversation", "turn"]), default="conversation")
+@click.option("--format", "form", type=click.Choice(["csv", "jsonl"]), help="[csv, or by --out]")
+@click.option("--out", type=PATH, help="The file to write [stdout].")
+def export(run: Path, by: str, form: Any, out: Path | None) -> None:
+    """Write a tidy table, with a row for each conversation or turn."""
+    from ...projections.export import conversation_rows, turn_rows, write_rows
+    from ...projections.outputs import replacing
+    from ..reading import read_scores, refuse_to_replace_a_log
+    from ..state import Replay
+
+    refuse_to_replace_a_log(out)
+    rows = turn_rows(Replay(run)) if by == "turn" else conversation_rows(read_scores(run))
+    with replacing(out) if out else nullcontext(sys.stdout) as file:
+        write_rows(rows, form or ("jsonl" if out and out.suffix == ".jsonl" else "csv"), file)
+
+
+def _only_match(scores: "Scores", names: tuple[str, ...], wanted: dict[str, Any]) -> "Key":
+    given = {field: value for field, value in wanted.items() if value is not None}
+    keys = [
+        key
+        for key in scores.rows
+        if all(getattr(key, field) == value for field, value in given.items())
+        and all(name in (key.cohort, key.task, key.name) for name in names)
+    ]
+    if len(keys) == 1:
+        return keys[0]
+    problem = f"{len(keys)} conversations match" if keys else "no conversation matches"
+    listed = [f"{key.name}  {scores.rows[key].status}" for key in keys or scores.rows]
+    more = ["..."] if len(listed) > _CHOICES_SHOWN else []
+    mend = "Give one of these names, or use --cohort, --task, --model and --sample:"
+    raise InputError("\n  ".join((f"{problem}. {mend}", *listed[:_CHOICES_SHOWN], *more)))

@@ -1,0 +1,112 @@
+"""The commands that ask models: run, resume, demo, and the original command line."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import click
+
+from . import options
+from .options import PATH, say, show
+
+if TYPE_CHECKING:
+    from ..checks.opening import Where
+    from ..inputs.experiment import Experiment, Overrides
+    from ..runs import Run
+
+INTERRUPTED = 130
+_REAL_MODEL = "IONOS_API_TOKEN=... xmodel-harness --model Qwen/Qwen3-Coder-Next"
+
+
+@click.command()
+@click.argument("experiment", type=PATH)
+@options.selection
+@options.sweep
+def run(experiment: Path, **flags: Any) -> int:
+    """Sweep an experiment file, and print the run's folder."""
+    from ..inputs.experiment import load_experiment
+
+    return _start(load_experiment(experiment, cast("Overrides", flags)), flags)
+
+
+@click.command(hidden=True)
+@click.option("--rendered", type=PATH, help="A folder with json.md and ailx.md [bundled].")
+@click.option("--tasks", "task_folder", type=PATH, help="A folder of *.task.json [bundled].")
+@options.sweep
+def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> int:
+    """Run the original experiment: AILang as JSON against S-expressions."""
+    from .. import bundled
+
+    return _start(bundled.original(rendered, task_folder, cast("Overrides", flags)), flags)
+
+
+@click.command()
+@options.run_folder
+@options.model
+@options.changes
+@options.where
+def resume(run: Path, **flags: Any) -> int:
+    """Go on from a run's log. --model chooses the models that a change is for."""
+    from ..inputs.changes import Changes
+    from ..runs import resume_run
+    from .progress import display
+
+    return _conclude(resume_run(run, cast(Changes, flags), cast("Where", flags), display), flags)
+
+
+@click.command()
+@options.out
+@options.where
+def demo(out: Path, **flags: Any) -> int:
+    """Run the original experiment offline, on scripted replies."""
+    from ...projections.summary import headline
+    from .. import bundled
+    from ..reading import write_html_report
+    from ..runs import start_run
+    from .progress import display
+
+    say("The replies are scripted, not a model's. The compiler, the log and the scores are real.")
+    experiment = bundled.original(None, None, {"mock": bundled.DEMO_MOCK, "models": ["scripted"]})
+    result = start_run(experiment, out, (), cast("Where", flags), display)
+    if result.stop.cause != "done":
+        return _conclude(result, flags)
+    show(f"\n{headline(result.scores)}")
+    show(f"\nOpen {write_html_report(result.folder)} for the conversations.")
+    show(f"To ask a real model:\n  {_REAL_MODEL}")
+    return 0
+
+
+def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
+    from ..runs import start_run
+    from .progress import display
+
+    where = cast("Where", flags)
+    if flags["dry_run"]:
+        from ..forecast import dry_run
+
+        show(dry_run(experiment, flags["out"], flags["reuse"], where))
+        return 0
+    return _conclude(start_run(experiment, flags["out"], flags["reuse"], where, display), flags)
+
+
+def _conclude(result: "Run", flags: dict[str, Any]) -> int:
+    from ...projections.summary import headline
+
+    stop, status = result.stop, result.scores.run_status
+    again = ["xmodel-harness", "resume", str(result.folder)]
+    again += ["--cluster", flags["cluster"]] if flags["cluster"] else []
+    again += [] if flags["confined"] else ["--no-confinement"]
+    if stop.cause == "interrupted":
+        say(f"Interrupted; every reply received is kept. To go on:\n  {shlex.join(again)}")
+        return INTERRUPTED
+    say(f"\n{headline(result.scores)}")
+    if stop.detail:
+        say(f"\nStopped ({stop.cause}): {stop.detail}")
+    if status == "incomplete" or stop.detail:
+        say(f"The run is incomplete. To go on:\n  {shlex.join(again)}")
+        return 1
+    if status == "budget_exceeded":
+        has_money = result.scores.plan.settings.cost_budget is not None
+        flag = "--token-budget N --cost-budget X" if has_money else "--token-budget N"
+        say(f"The budget is spent. To go on with a higher one:\n  {shlex.join(again)} {flag}")
+    return 0

@@ -1,0 +1,65 @@
+"""Replies that earlier runs have already paid for."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import evolve
+
+from ...events import log
+from ...events.codec import digest
+from ...events.dialogue import Message, messages
+from ...events.plan import Key, Plan
+from ...events.types import ReplyReceived
+from ..state import Replay
+from .interface import Request
+from .mock import entry_for
+
+
+class _Bookmark(NamedTuple):
+    path: Path
+    before: log.Position
+
+
+class Recall:
+    """Holds only where each reply lies; the replies stay on disk."""
+
+    def __init__(self, runs: Iterable[Path], plan: Plan) -> None:
+        self._plan = plan
+        self._bookmarks: dict[str, dict[Key, _Bookmark]] = {}
+        for run in runs:
+            self._index(Replay(run))
+
+    def __call__(self, request: Request) -> ReplyReceived | None:
+        if not self._bookmarks:
+            return None
+        key = request.conversation
+        found = self._bookmarks.get(_identity(self._plan, key, request.turn, request.messages))
+        if not found:
+            return None
+        # Twins, such as cohorts that differ only in feedback, each keep their own reply.
+        path, before = found.get(key) or found[min(found)]
+        reply = next(log.read(path, before)).event
+        assert isinstance(reply, ReplyReceived)
+        source = reply.source or path.absolute().parent.name
+        return evolve(reply, conversation=key, origin="reuse", source=source)
+
+    def _index(self, replay: Replay) -> None:
+        before = replay.end
+        for event in replay:
+            if isinstance(event, ReplyReceived) and event.origin != "task":
+                key, plan = event.conversation, replay.state.plan
+                sent = messages(plan, key, replay.state.open[key].turns)
+                twins = self._bookmarks.setdefault(_identity(plan, key, event.turn, sent), {})
+                twins.setdefault(key, _Bookmark(replay.path, before))
+            before = replay.end
+
+
+def _identity(plan: Plan, key: Key, turn: int, sent: list[Message]) -> str:
+    """All that decides a reply. Keys, deadlines and rates do not."""
+    model = plan.models[key.model]
+    endpoint = model.base_url.rstrip("/") if plan.mock is None else entry_for(plan.mock, key, turn)
+    temperature = model.temperature if model.temperature == "omit" else float(model.temperature)
+    settings = (temperature, model.max_tokens, model.max_tokens_field, model.body, model.headers)
+    spec = plan.cohorts[key.cohort].spec_digest
+    return digest([endpoint, model.id, settings, spec, sent[1:], key.sample])

@@ -1,0 +1,63 @@
+"""Reading a run. Nothing here executes anything or opens a connection."""
+
+from pathlib import Path
+
+from ..events.errors import InputError
+from ..events.log import LOG_NAME, log_path
+from ..projections.artifacts import write_turns
+from ..projections.compare import Comparison, compare_cohorts, compare_runs
+from ..projections.outputs import replacing, write_outputs
+from ..projections.scores import Scores
+from ..projections.transcripts import transcripts
+from .state import Replay
+
+
+def read_scores(run: Path, max_turns: int | None = None) -> Scores:
+    """A lower `max_turns` scores the run as if that had been the limit."""
+    replay = Replay(run)
+    limit = replay.state.plan.settings.max_turns
+    if max_turns is None:
+        return replay.finish().scores
+    if not 1 <= max_turns <= limit:
+        raise InputError(
+            f"--max-turns must be from 1 to the run's own {limit}. For more turns, start a new "
+            "run with --reuse."
+        )
+    return Scores.of(replay, max_turns)
+
+
+def read_comparisons(run: Path, other: Path | None) -> list[Comparison]:
+    if other is None:
+        return compare_cohorts(read_scores(run))
+    first, second = (log_path(each).absolute().parent.name for each in (run, other))
+    names = (first, second) if first != second else (str(run), str(other))
+    return compare_runs(read_scores(run), read_scores(other), names)
+
+
+def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> Scores:
+    """Write the run's outputs anew. A damaged log is refused before anything changes."""
+    scores = read_scores(run, max_turns)
+    out.mkdir(parents=True, exist_ok=True)
+    write_outputs(out, scores)
+    if artifacts:
+        for key, turns in transcripts(Replay(run)):
+            write_turns(out, scores.plan, key, turns[:max_turns])
+    return scores
+
+
+def write_html_report(run: Path, out: Path | None = None) -> Path:
+    from ..projections.report import write_report
+
+    refuse_to_replace_a_log(out)
+    replay = Replay(run)
+    scores = replay.finish().scores
+    path = out or replay.path.with_name("report.html")
+    with replacing(path) as file:
+        # No further than the scores, in case the run is still growing.
+        write_report(scores, transcripts(Replay(run, last=replay.end.seq)), file)
+    return path
+
+
+def refuse_to_replace_a_log(out: Path | None) -> None:
+    if out and out.name == LOG_NAME:
+        raise InputError(f"--out {out} is the name of a run's log. Choose another.")
