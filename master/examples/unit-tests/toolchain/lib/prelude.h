@@ -1,0 +1,3 @@
+typedef long long Int;
+
+static inline Int magnitude(Int n) { return n < 0 ? -n : n; }
