@@ -17,6 +17,7 @@ from .scores import Scores
 from .statistics import (
     Estimate,
     difference_estimate,
+    fewest_deciding_tasks,
     holm,
     sign_flip_p,
     unbounded_difference_estimate,
@@ -34,7 +35,7 @@ class Comparison:
     """`difference` is b minus a, over the `tasks` that both measured.
 
     `a` and `b` name two cohorts, or two runs that share a `cohort`. `widest_low`, `widest_high`
-    and `p_worst` (corrected, like `p_holm`) hold however the `unmeasured` conversations end.
+    and `p_worst` (corrected, like `p_holm`) let the `unmeasured` conversations do their worst.
     """
 
     model: str
@@ -223,7 +224,11 @@ def _outcome(comparison: Comparison, margin: float) -> Outcome:
     low, high = comparison.widest_low, comparison.widest_high
     if low is None or high is None:
         return "inconclusive"
-    least_loss, most_loss = (low, high) if comparison.metric == "tokens" else (-high, -low)
+    is_tokens = comparison.metric == "tokens"
+    # That interval takes its scale from the data, so a few like tasks make it deceptively narrow.
+    if is_tokens and comparison.tasks < fewest_deciding_tasks():
+        return "inconclusive"
+    least_loss, most_loss = (low, high) if is_tokens else (-high, -low)
     if least_loss > margin:
         return "worse"
     return "no worse" if most_loss <= margin else "inconclusive"
