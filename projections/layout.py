@@ -1,5 +1,6 @@
 """Numbers in words, and tables of plain text that are escaped only as they are laid out."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -24,7 +25,8 @@ def percent(rate: float | None) -> str:
 def percent_range(estimate: Estimate | None) -> str:
     if estimate is None:
         return MISSING
-    return f"{percent(estimate.value)} ({percent(estimate.low)} to {percent(estimate.high)})"
+    bound = percent if estimate.high - estimate.low < 0.05 else "{:.0%}".format
+    return f"{percent(estimate.value)} ({bound(estimate.low)} to {bound(estimate.high)})"
 
 
 def points(difference: float) -> str:
@@ -38,7 +40,8 @@ def whole(number: float | None) -> str:
 def money(amount: float | None) -> str:
     if amount is None:
         return MISSING
-    return f"{amount:,.{2 if amount >= 1 or not amount else 4 if amount >= 0.01 else 6}f}"
+    decimals = max(2, 2 - math.floor(math.log10(amount))) if amount > 0 else 2
+    return f"{amount:,.{decimals}f}"
 
 
 def p_value(p: float | None) -> str:

@@ -8,7 +8,7 @@ _INVISIBLE = re.compile(
 )
 # An underscore inside a word is no markup, and scripts look for names such as `no_code`.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#|^[-+](?=[- ]|$)")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _FORMULA = re.compile(r"\t|\s*[-=+@]")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
