@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from .layout import counted, listed
 from .scores import Score, Scores
 
+SCRIPTED = "Scripted replies: they come from a mock file, so these results describe no real model."
+
 
 def cause_of(row: Score, scores: Scores) -> str:
     """Why a conversation ended as it did. One that never ended shares the sweep's cause."""
@@ -23,7 +25,12 @@ def unmeasured_by_cause(rows: Iterable[Score], scores: Scores) -> Counter[str]:
     return Counter(ending(row, scores) for row in rows if not row.measured)
 
 
-SCRIPTED = "Scripted replies: they come from a mock file, so these results describe no real model."
+def stop_of(scores: Scores) -> str:
+    """Why the last sweep stopped early, if it did and said so."""
+    stop = scores.stop
+    if stop is None or stop.cause == "done":
+        return ""
+    return f"{stop.cause}: {stop.detail}" if stop.detail else stop.cause
 
 
 def cautions(scores: Scores) -> Iterator[str]:
@@ -51,8 +58,8 @@ def facts(scores: Scores) -> Iterator[tuple[str, str]]:
     """Named facts, leaving out those that vary with timing, such as retries."""
     plan = scores.plan
     yield "status", scores.run_status
-    if scores.stop and scores.stop.cause != "done":
-        yield "stopped", ": ".join(filter(None, (scores.stop.cause, scores.stop.detail)))
+    if stop := stop_of(scores):
+        yield "stopped", stop
     models = (
         name if name == each.id else f"{name} ({each.id})" for name, each in plan.models.items()
     )
