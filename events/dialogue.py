@@ -9,13 +9,8 @@ from .types import ProgramChecked, ReplyReceived
 
 Message = dict[str, str]
 
-# A tag counts only where a model would put it, not inside a line of a program.
-_THINKING_OPENS = re.compile(r"\s*<(?:think|thinking)>", re.IGNORECASE)
-_THINKING_CLOSES = re.compile(r"</(?:think|thinking)>", re.IGNORECASE)
-_LONE_CLOSE = re.compile(
-    r"^[ \t]*</(?:think|thinking)>|</(?:think|thinking)>(?=[ \t]*(?:\r?$|```|~~~))",
-    re.IGNORECASE | re.MULTILINE,
-)
+_TAG_OR_FENCE = re.compile(r"<(/?)think(?:ing)?>|^[ \t]*(?:```|~~~)", re.IGNORECASE | re.MULTILINE)
+_QUOTES = ('"', "'", "`")
 
 
 class Turn(NamedTuple):
@@ -38,16 +33,29 @@ class Turn(NamedTuple):
 
 
 def without_reasoning(content: str) -> str:
-    """Drop inline reasoning. If it never closes, nothing is left."""
-    start = 0
-    while opened := _THINKING_OPENS.match(content, start):
-        closed = _THINKING_CLOSES.search(content, opened.end())
-        if closed is None:
-            return ""
-        start = closed.end()
-    if not start and "</" in content and (closed := _LONE_CLOSE.search(content)):
-        start = closed.end()
-    return content[start:].lstrip("\r\n") if start else content
+    """What follows inline reasoning. If that never closes, only what came before it is left.
+
+    A tag inside a fence or a string is a part of the program. Some servers send no opening tag.
+    """
+    if "<" not in content:
+        return content
+    start, opened, is_fenced = 0, None, False
+    for found in _TAG_OR_FENCE.finditer(content):
+        at = found.start()
+        line = content[max(start, at - 200) : at].rpartition("\n")[2]
+        if found[1] is None:
+            is_fenced = not is_fenced
+        elif not found[1]:
+            if opened is None and not is_fenced and not line.strip():
+                opened = at
+        elif opened is not None or not (start or _is_quoted(line) or (is_fenced and line.strip())):
+            start, opened, is_fenced = found.end(), None, False
+    rest = content[start:opened]
+    return rest.lstrip(" ").lstrip("\r\n") if start else rest
+
+
+def _is_quoted(line: str) -> bool:
+    return line.endswith(_QUOTES) or line.count('"') % 2 == 1
 
 
 def messages(plan: Plan, key: Key, turns: Iterable[Turn]) -> list[Message]:

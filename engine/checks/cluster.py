@@ -28,7 +28,7 @@ _checkers_lock = threading.Lock()
 
 class ClusterChecker:
     def __init__(self, setup: Setup, address: str) -> None:
-        _require_privacy(address)
+        require_privacy(address)
         survey = Survey(setup)
         self.toolchains, self.ail = survey.toolchains, survey.ail
         self._address = address
@@ -129,7 +129,7 @@ def _agreed(address: str, admitted: dict[str, tuple[str, ...] | str]) -> tuple[s
     return tuple(name for name in first if all(name in other for other in rest))
 
 
-def _require_privacy(address: str) -> None:
+def require_privacy(address: str) -> None:
     """Without TLS, Dask authenticates nobody, and whoever answers can run code here."""
     try:
         url = urlsplit(address if "://" in address else f"tcp://{address}")

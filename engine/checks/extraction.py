@@ -37,8 +37,11 @@ def extract(content: str, name: str, cohort: Cohort) -> str:
     if not blocks:
         return text
     first = blocks[0]
-    if len(blocks) == 1 and not (first.tag or first.closed or first.text.strip()):
-        return "".join(f"{line}\n" for line in text.split("\n")[: first.line])  # A lone fence.
+    if len(blocks) == 1 and not (first.tag or first.closed):
+        # A lone fence opens the program if a sentence leads up to it, and else closes it.
+        before = "".join(f"{line}\n" for line in text.split("\n")[: first.line])
+        is_introduced = before.rstrip()[-1:] in ("", ":", ".", "!")
+        return first.text if is_introduced and first.text.strip() else before
     extensions = (cohort.extension, cohort.extension.rpartition(".")[2])
     tags = {tag.lower() for tag in cohort.tags or (name, *extensions)}
     blocks = [block for block in blocks if block.text.strip()]
@@ -64,7 +67,8 @@ def _blocks(text: str) -> Iterator[_Block]:
         if token.type == "fence" and token.map:
             tag = _TAG.match(token.info.strip().lstrip("{."))
             start, end = token.map
-            closed = end - start - 1 > len(token.content.splitlines())
+            lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
+            closed = end - start > 1 + lines
             yield _Block(tag[0].lower() if tag else "", token.content, start, closed)
 
 

@@ -23,7 +23,7 @@ def load_cohort(name: str, table: object, here: Path, place: Place) -> tuple[Coh
     check_name(extension, place / "extension")
     program = cohort.program or f"prog.{extension}"
     check_files([program], place / "program")
-    check_files(cohort.files, place / "files")
+    check_files([program, *cohort.files], place / "files")
     _check_commands(cohort, place)
     if "{description}" not in cohort.prompt:
         raise (place / "prompt").error("leaves out the task. Put {description} in it.")

@@ -18,11 +18,13 @@ def check_name(name: str, place: Place) -> None:
 
 def check_files(names: Iterable[str], place: Place) -> None:
     """Files to lay in the scratch folder."""
-    for name in names:
-        path = PurePosixPath(name)
+    paths = {PurePosixPath(name): name for name in names}
+    for path, name in paths.items():
         too_long = any(len(part.encode()) > _LONGEST for part in path.parts) or len(name) > 1000
         if path.is_absolute() or ".." in path.parts or not path.parts or "\0" in name or too_long:
             raise place.error(
                 f"has the file name {name!r}, which is not inside the scratch folder. "
                 "Use a relative name without `..`."
             )
+        if clash := next((folder for folder in path.parents if folder in paths), None):
+            raise place.error(f"makes {paths[clash]!r} both a file and a folder. Rename one.")

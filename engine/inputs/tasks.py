@@ -58,8 +58,11 @@ def load_tasks(path: Path) -> TaskSet:
 
 def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> None:
     """Refuse a task, in the cohort's language, that would give a misleading result."""
+    names = [cohort.program, *cohort.files]
     for key, files in (("files", task.files), ("hidden_files", task.hidden_files)):
-        check_files(files, place / key)
+        if files:
+            names += files
+            check_files(names, place / key)
     if any(PurePosixPath(name) == PurePosixPath(cohort.program) for name in task.hidden_files):
         problem = f"would replace the model's program, {cohort.program}. Rename that file."
         raise (place / "hidden_files").error(problem)
