@@ -40,9 +40,14 @@ def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bo
     out.mkdir(parents=True, exist_ok=True)
     write_outputs(out, scores)
     if artifacts:
-        for key, turns in transcripts(Replay(run)):
-            write_turns(out, scores.plan, key, turns[:max_turns])
+        rebuild_artifacts(run, out, max_turns)
     return scores
+
+
+def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> None:
+    replay = Replay(run)
+    for key, turns in transcripts(replay):
+        write_turns(out, replay.state.plan, key, turns[:max_turns])
 
 
 def write_html_report(run: Path, out: Path | None = None) -> Path:

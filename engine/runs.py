@@ -41,7 +41,7 @@ from .models.opening import open_providers
 from .models.reuse import Recall
 from .notices import notice
 from .paths import portable
-from .reading import rebuild
+from .reading import rebuild, rebuild_artifacts
 from .schedule import due
 from .state import Replay, RunState
 from .sweep import Effects, Observer, Sweep
@@ -123,7 +123,7 @@ def resume_run(run: Path, changes: Changes, where: Where, display: Display = no_
             if plan != before:
                 writer.append(change)
             writer.sync()  # What a killed process wrote may not have reached the disk.
-            rebuild(path, folder, artifacts=True)
+            rebuild_artifacts(path, folder)
             return _sweep(folder, state, writer, pending, parts, display)
 
 
@@ -141,28 +141,27 @@ def _sweep(
 
     checker = parts.checker
     canary = Canary(checker, state.plan, state.start.baselines)
-    try:
-        with display(folder, state) as show, closing(Inbox()) as inbox:
-            observers = [write_files, _report_failed_calls, *([show] if show else [])]
-            effects = Effects(
-                parts.providers, canary.submit, checker.slots, parts.recall, observers
-            )
-            sweep = Sweep(state, writer, keys, effects, inbox)
-            with _on_signals(sweep.interrupt):
-                write_status(folder, "incomplete")
+    observers: list[Observer] = [write_files, _report_failed_calls]
+    effects = Effects(parts.providers, canary.submit, checker.slots, parts.recall, observers)
+    inbox = Inbox()
+    sweep = Sweep(state, writer, keys, effects, inbox)
+    with closing(inbox), _on_signals(sweep.interrupt):
+        try:
+            write_status(folder, "incomplete")
+            with display(folder, state) as show:
+                observers += [show] if show else []
                 sweep.record(SweepStarted(checker.protections()))
                 stop = sweep.run()
-        for key, conversation in state.open.items():
-            if conversation.turns:
+            for key, conversation in state.open.items():
                 write_turns(folder, state.plan, key, conversation.turns)
-        write_outputs(folder, state.scores)
-    except (DiskError, OSError) as error:
-        stop = SweepStopped("disk_fault", str(error))
-        with suppress(OSError):
             write_outputs(folder, state.scores)
-    finally:
-        for provider in parts.providers.values():
-            provider.cancel()
+        except (DiskError, OSError) as error:
+            stop = SweepStopped("disk_fault", str(error))
+            with suppress(OSError):
+                write_outputs(folder, state.scores)
+        finally:
+            for provider in parts.providers.values():
+                provider.cancel()
     return Run(folder, state.scores, stop)
 
 

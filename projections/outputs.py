@@ -28,6 +28,11 @@ def write_status(folder: Path, status: str) -> None:
 @contextmanager
 def replacing(path: Path) -> Generator[TextIO]:
     """A reader sees the old file or the new one, never a part."""
+    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+        with path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        return
+    path = path.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("w", encoding="utf-8", newline="") as file:

@@ -138,3 +138,11 @@ def test_the_api_runs_resumes_and_reads(study):
 def test_imports_run_one_way(folder, barred):
     pattern = re.compile(rf"^\s*(from|import) (\.\.+|xmodel_harness\.)({barred})\b", re.MULTILINE)
     assert not [path for path in (ROOT / folder).rglob("*.py") if pattern.search(path.read_text())]
+
+
+def test_a_pipe_named_as_the_output_is_written_to_and_not_replaced(run, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with subprocess.Popen(["cat", pipe], stdout=subprocess.PIPE, text=True) as reader:
+        harness("export", run, "--out", pipe)
+        assert reader.stdout.read() == harness("export", run).stdout
+    assert pipe.is_fifo()

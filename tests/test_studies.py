@@ -185,3 +185,11 @@ def test_failures_become_tasks_and_the_repair_rate_gates(study):
     assert harness("compare", same, *gate, 0.01, expect=3).stdout.endswith("inconclusive\n")
     assert harness("compare", worse, *gate, 0.2, expect=1).stdout.endswith(": worse\n")
     assert harness("compare", same, worse, *gate, 0.2, expect=1).stdout.endswith(": worse\n")
+
+
+def test_preflight_says_when_confinement_breaks_the_checker(study):
+    study.write("rules.py", "")
+    study.write("checker.py", "import rules\nraise SystemExit(1)\n")
+    study.settings["match"] = ["python3", "{here}/checker.py"]
+    study.task("t", "echo ok")
+    assert "only under confinement" in study.refusal()

@@ -25,23 +25,23 @@ def allow(
     readable: set[Path] = set()
     listable: set[Path] = set()
 
-    def allow_around(path: Path, barred: Collection[Path]) -> None:
-        beneath = [secret for secret in barred if secret.is_relative_to(path)]
-        if not beneath:
-            readable.add(path)
-        elif path not in beneath and os.access(path, os.R_OK):
-            listable.add(path)
-            for child in path.iterdir():
-                if not child.is_symlink():  # A link leads only where its target is allowed.
-                    allow_around(child, beneath)
+    def allow_around(roots: Iterable[Path], barred: set[Path]) -> None:
+        above_barred = {parent for path in barred for parent in path.parents}
+        pending = list({root.resolve() for root in roots})
+        for path in pending:
+            if path in barred:
+                continue
+            if path not in above_barred:
+                readable.add(path)
+            elif os.access(path, os.R_OK):
+                listable.add(path)
+                # A link leads only where its target is allowed.
+                pending += (child for child in path.iterdir() if not child.is_symlink())
 
     # A project or a home can lie under /usr, as it does in many containers.
     own = {here.resolve(), Path.home().resolve()} - {Path("/usr")}
-    for pattern in _SYSTEM:
-        for path in glob(pattern):
-            allow_around(Path(path).resolve(), (*private, *own))
-    for path in {path.resolve() for path in {*needed, *writable}}:
-        allow_around(path, private)
+    allow_around((Path(path) for pattern in _SYSTEM for path in glob(pattern)), {*private, *own})
+    allow_around((*needed, *writable), set(private))
     return Access(_names(readable), _names(listable), _names(p.resolve() for p in writable))
 
 

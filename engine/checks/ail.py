@@ -13,7 +13,7 @@ from ...events.errors import InputError
 from ..paths import package_folder, portable
 from .tools import harmless_environment, output_of
 
-_INTERNAL_ERROR = 70  # How the bundled compiler says that the program is not to blame.
+INTERNAL_ERROR = 70  # How the bundled compiler says that the program is not to blame.
 
 
 @frozen
@@ -26,7 +26,6 @@ class Ail:
     env: dict[str, str]
     helpers: tuple[str, ...]
     sources: Path
-    fault_status: int = _INTERNAL_ERROR
 
 
 def find_ail() -> Ail:

@@ -3,6 +3,7 @@
 Only programs, tasks and cohorts travel: the log, the keys and the model calls stay here.
 """
 
+import asyncio
 import ipaddress
 import threading
 from concurrent.futures import Future
@@ -15,9 +16,10 @@ from attrs import evolve, frozen
 
 from ...events.errors import HarnessError, InputError
 from ...events.types import Toolchain
+from .fingerprint import differences
 from .interface import Fault, Job, Outcome, Setup
 from .local import LocalChecker
-from .toolchain import Survey, differences
+from .toolchain import Survey
 
 _CONNECT_TIMEOUT = 10
 _KEPT_CHECKERS = 8  # On a worker, where a sweep that was killed never dismisses its own.
@@ -48,27 +50,21 @@ class ClusterChecker:
         return self._protections
 
     def submit(self, job: Job) -> Future[Outcome]:
-        result: Future[Outcome] = Future()
-
-        def done(remote: Any) -> None:
-            try:
-                result.set_result(remote.result())
-            except BaseException as error:  # Dask's cancellation is no Exception.
-                result.set_result(self._lost(error))
-
-        try:
-            self._client.submit(_check, self._terms, job, pure=False).add_done_callback(done)
-        except Exception as error:
-            result.set_result(self._lost(error))
-        return result
+        # On the client's own loop, where results that come together are fetched together.
+        return asyncio.run_coroutine_threadsafe(self._outcome(job), self._client.loop.asyncio_loop)
 
     def close(self) -> None:
         with suppress(Exception):  # The cluster may be gone.
             self._client.run(_dismiss, self._name)
         self._client.close()
 
-    def _lost(self, error: BaseException) -> Fault:
-        return Fault("cluster_fault", f"the cluster at {self._address} failed: {error!r}")
+    async def _outcome(self, job: Job) -> Outcome:
+        try:
+            return await self._client.submit(
+                _check, self._terms, job, key=f"check-{uuid4().hex}", pure=False
+            )
+        except (Exception, asyncio.CancelledError) as error:
+            return Fault("cluster_fault", f"the cluster at {self._address} failed: {error!r}")
 
 
 @frozen

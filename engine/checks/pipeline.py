@@ -77,7 +77,7 @@ class Pipeline:
             finished = self._run(
                 kit, self._work, cohort.run, cohort.timeout, case.stdin, has_run=number > 0
             )
-            error_class = self._judge(case, finished)
+            error_class, finished = self._judge(case, finished)
             if number and not error_class:
                 finished = finished._replace(stdout=b"", stderr=b"")
             steps.append(self._step("run", finished, number, hidden or number > 0))
@@ -85,13 +85,14 @@ class Pipeline:
                 return Verdict(tuple(steps), error_class)
         return Verdict(tuple(steps))
 
-    def _judge(self, case: Case, finished: Finished) -> str | None:
+    def _judge(self, case: Case, finished: Finished) -> tuple[str | None, Finished]:
+        """The error class. What a `match` command says of wrong output joins the run's stderr."""
         if finished.status or finished.limit:
-            return "runtime"
+            return "runtime", finished
         judge, expected = self._briefing.judge, case.expected_stdout.encode()
         if judge is None:
             trim = self._briefing.settings.match == "trim"
-            return None if matches(finished.stdout, expected, trim=trim) else "output"
+            return (None if matches(finished.stdout, expected, trim=trim) else "output"), finished
         try:
             self._court.lay({"input": case.stdin, "expected": expected, "actual": finished.stdout})
             ruling = self._run(judge, self._court, judge.cohort.run, judge.cohort.timeout)
@@ -103,7 +104,9 @@ class Pipeline:
             ending = ruling.limit or f"status {ruling.status}"
             detail = f"the match command ended with {ending}: {self._text(ruling.stderr)[-1000:]}"
             raise NotMeasuredError("checker_fault", detail, general=False)
-        return "output" if ruling.status else None
+        if ruling.status:
+            return "output", finished._replace(stderr=finished.stderr + ruling.stderr)
+        return None, finished
 
     def _run(
         self,
@@ -127,6 +130,9 @@ class Pipeline:
                 finished = self._runner.run(command, env, stdin.encode(), timeout, thread)
         except OSError as error:
             detail = f"cannot start {command[0]}: {error.strerror}"
+            if error.errno == errno.EACCES and not scratch.allows_programs():
+                detail += ". The temporary folder is mounted noexec; set TMPDIR to another."
+                raise NotMeasuredError("toolchain_fault", detail) from error
             is_the_programs = not os.path.isabs(command[0])
             exists = has_run or os.path.lexists(command[0])
             unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)

@@ -12,8 +12,8 @@ from ...events.types import RunStarted
 from .batch import check_all
 from .canary import NOT_EXECUTABLE, Canary, empty_jobs, last_words, looks_environmental, signature
 from .feedback import feedback
+from .fingerprint import differences
 from .interface import Checker, Fault, Job, Outcome, Verdict
-from .toolchain import differences
 
 References = dict[tuple[str, str], str]
 """Reference solutions by cohort and task."""
@@ -127,7 +127,8 @@ def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
     if _confinement_matters(checker, job, outcome):
         return f"{last_words(outcome)}\n{_CONFINEMENT_HINT}"
     if isinstance(outcome, Fault):
-        return outcome.detail
+        # A checker need not cope with no output at all.
+        return None if outcome.cause == "checker_fault" else outcome.detail
     step = outcome.steps[-1]
     if step.status in NOT_EXECUTABLE and step.case is None and not step.hidden:
         return last_words(outcome)
@@ -135,8 +136,10 @@ def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
 
 
 def _confinement_matters(checker: Checker, job: Job, confined: Outcome) -> bool:
-    if isinstance(confined, Verdict) and confined.error_class in (None, "output"):
-        return False
+    if isinstance(confined, Verdict):
+        ran_quietly = confined.error_class == "output" and not confined.steps[-1].stderr
+        if ran_quietly or confined.error_class is None:
+            return False
     free = checker.submit(evolve(job, trusted=True)).result()
     if signature(free) != signature(confined):
         return True

@@ -44,6 +44,9 @@ class Scratch:
         for name in os.listdir(self.path):
             _remove(os.path.join(self.path, name))
 
+    def allows_programs(self) -> bool:
+        return not os.statvfs(self.path).f_flag & getattr(os, "ST_NOEXEC", 0)
+
     def is_disk_full(self) -> bool:
         disk = os.statvfs(self.path)
         out_of_inodes = disk.f_files > 0 and disk.f_favail < _LOW_INODES

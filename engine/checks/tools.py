@@ -82,7 +82,28 @@ def with_interpreters(tool: Path, env: dict[str, str], here: Path) -> list[Path]
     return chain
 
 
-def installation(folder: Path, here: Path) -> Iterator[Path]:
+def surroundings(
+    executables: list[Path], env: dict[str, str], here: Path
+) -> tuple[list[Path], dict[str, str]]:
+    """What these tools, and any other on PATH, need to read; and `env`, with what finds it."""
+    on_path = [Path(folder) for folder in env["PATH"].split(os.pathsep) if os.path.isabs(folder)]
+    folders = {path.parent for tool in executables for path in (tool, tool.resolve())}
+    needed = [part for folder in {*on_path, *folders} for part in _installation(folder, here)]
+    # These are found through HOME, which for a command is its scratch folder.
+    homes: dict[str, str] = {}
+    if shutil.which("rustup", path=env["PATH"]):
+        homes["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
+        needed.append(Path(homes["RUSTUP_HOME"]))
+    if (user_base := Path.home() / ".local") / "bin" in folders:
+        homes["PYTHONUSERBASE"] = str(user_base)
+        needed.append(user_base / "lib")
+    # What a shim stood for goes first, so that a tool's own helpers are of its version.
+    beside = dict.fromkeys(tool.parent for tool in executables)
+    first = [str(folder) for folder in beside if folder.name == "bin" and folder not in on_path]
+    return needed, homes | env | {"PATH": os.pathsep.join([*first, env["PATH"]])}
+
+
+def _installation(folder: Path, here: Path) -> Iterator[Path]:
     """What belongs with a folder of executables, unless it lies among the user's own files."""
     if modules := [parent for parent in folder.parents if parent.name == "node_modules"]:
         yield modules[-1]
@@ -99,13 +120,7 @@ def installation(folder: Path, here: Path) -> Iterator[Path]:
             yield prefix / part
     # A virtual environment borrows its standard library.
     if (python := folder / "python").is_symlink() and python.resolve().parent != folder.resolve():
-        yield from installation(python.resolve().parent, here)
-
-
-def rustup_home(search_path: str) -> Path | None:
-    if shutil.which("rustup", path=search_path) is None:
-        return None
-    return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+        yield from _installation(python.resolve().parent, here)
 
 
 def _manager_of(path: Path, search_path: str) -> str | None:

@@ -1,5 +1,6 @@
 """The entry point, which turns every fault of the user's or the machine's into a message."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,8 @@ from .. import VERSION
 from . import authoring, results, sweeping
 from .options import say
 
+# Imports and folds make many objects and few cycles, so the default of 700 only costs time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _OWN_FLAGS = ("--help", "-h", "--version")
 _WRONG_PATH = (
     FileNotFoundError,
@@ -63,6 +66,7 @@ def invoke(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
-from ...events.plan import Script, Scripted
+from ...events.plan import Script, Scripted, Usage
 from ..models.completion import reported_usage
 from .files import MOCK_LIMIT, read_json
 from .shape import Place, checked
@@ -45,9 +45,10 @@ def load_mock(path: Path) -> Script:
 def _scripted(turn: str, entry: dict[str, Any], place: Place) -> Scripted:
     if not (turn.isascii() and turn.isdigit()) or turn.startswith("0"):
         raise place.error('is not a turn. Number them "1", "2" and so on.')
+    usage = reported_usage(entry)
     return Scripted(
         entry.get("content", ""),
-        reported_usage(entry),
+        usage if usage.total else Usage(entry.get("usage", {}).get("total_tokens", 0)),
         entry.get("finish_reason", "stop"),
         entry.get("reasoning_content", ""),
     )

@@ -1,0 +1,54 @@
+"""Hashing the files of a toolchain, and saying how two fingerprints differ."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from ...events.types import Toolchain
+
+_CACHES = {"__pycache__", ".git"}
+
+
+def files_under(root: Path, skipped: Collection[Path]) -> Iterator[Path]:
+    """In an order that is the same on every machine. All paths must be resolved."""
+    if root.is_file() and root not in skipped:
+        yield root
+    for folder, folders, names in os.walk(root):
+        kept = (name for name in folders if Path(folder, name) not in skipped)
+        folders[:] = sorted(set(kept) - _CACHES)
+        paths = (Path(folder, name) for name in sorted(names))
+        yield from (path for path in paths if path not in skipped and path.is_file())
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def content_hash(files: list[Path], root: Path | None = None) -> str:
+    """Names count only below `root`, so that a toolchain may lie anywhere."""
+    total = hashlib.sha256()
+    for path in files:
+        total.update(os.fsencode(path.relative_to(root)) if root else b"")
+        total.update(_file_hash(path, path.stat().st_ctime_ns))
+    return total.hexdigest()[:16]
+
+
+def differences(before: dict[str, Toolchain], now: dict[str, Toolchain]) -> str:
+    """What differs between two sets of fingerprints, or nothing."""
+    changes: list[str] = []
+    for name, old in before.items():
+        new = now.get(name, old)
+        labels = sorted({label for label, _ in old.hashes.items() ^ new.hashes.items()})
+        labels += ["its version"] if old.version != new.version else []
+        changes += [f"{', '.join(labels)} in {name}"] if labels else []
+    return "; ".join(changes)
+
+
+@lru_cache
+def _file_hash(path: Path, _changed_at: int) -> bytes:
+    """Cohorts often share a compiler, and one may be 100 MB."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
