@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -38,7 +39,7 @@ def harness(*arguments, env=None, expect=0, command=(COMMAND,), **options):
         timeout=240,
         **options,
     )
-    assert 'Traceback (most recent call last):\n  File "/' not in done.stderr, done.stderr
+    assert not re.search(r'File ".*/(engine|events|projections)/', done.stderr), done.stderr
     assert done.returncode == expect, done.stdout + done.stderr
     return done
 

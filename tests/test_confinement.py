@@ -67,7 +67,7 @@ GREEDY = {
         "for i in range(0, len(m), 4096): m[i] = 1\ntime.sleep(9)",
         "more than 256 MB of memory",
     ),
-    "one_large_file": ("open('f', 'wb').write(bytes(30 << 20))", "File too large"),
+    "one_large_file": ("open('f', 'wb').truncate(30 << 20)", "File too large"),
     "many_files": (
         "import time\nfor n in range(30): open(str(n), 'wb').write(bytes(1 << 20))\ntime.sleep(9)",
         "more than 20 MB of files",
