@@ -70,9 +70,9 @@ def demo(out: Path, **flags: Any) -> int:
     result = start_run(experiment, out, (), cast("Where", flags), display)
     if result.stop.cause != "done":
         return _conclude(result, flags)
+    report = write_html_report(result.folder)
     show(f"\n{headline(result.scores)}")
-    show(f"\nOpen {write_html_report(result.folder)} for the conversations.")
-    show(f"To ask a real model:\n  {_REAL_MODEL}")
+    show(f"\nOpen {report} for the conversations.\nTo ask a real model:\n  {_REAL_MODEL}")
     return 0
 
 
