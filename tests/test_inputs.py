@@ -63,6 +63,8 @@ def test_tasks_load_the_same_from_utf16_from_jsonl_and_past_editors_files(study)
         ({"token_budget": 10**30}, "`token_budget` must be from 0"),
         ({"cost_budget": float("nan")}, "`cost_budget` must be from 0"),
         ({"match": "fuzzy"}, '`match` must be "exact" or "trim" or a list'),
+        ({"max_turns": 2.5}, "`max_turns` must be a whole number, not 2.5"),
+        ({"tasks": "gone"}, "`tasks` names"),
         ({"match": []}, "`match` is empty"),
         ({"limits": {"memory": 1}}, "Did you mean `memory_mb`?"),
         ({"cohorts": {}}, "`cohorts` is missing"),
@@ -140,7 +142,7 @@ def test_a_bad_task_names_the_file_and_key(study, keys, message):
     ("name", "content", "message"),
     [
         ("tasks/t.task.json", b'{"id": "t",}', "not valid JSON.*line 1"),
-        ("tasks/t.task.json", b"", "not valid JSON"),
+        ("tasks/t.task.json", b"", "It is empty"),
         ("tasks/t.task.json", b"[]", "must be a table"),
         ("tasks/t.task.json", b'{"id": "t", "id": "u"}', "`id` is given twice"),
         ("tasks/t.task.json", b"[" * 10**6, "nested deeper"),
@@ -149,6 +151,8 @@ def test_a_bad_task_names_the_file_and_key(study, keys, message):
         ("spec.md", "é".encode("cp1252"), "not UTF-8"),
         ("spec.md", "text".encode("utf-16"), "not UTF-8"),
         ("experiment.toml", b"tasks = tasks", "not valid TOML.*line 1"),
+        ("experiment.toml", "a =\xa05".encode(), r"It reads 'a =\\xa05'"),
+        ("tasks/t.task.json", b"{\n// why\n}", "It reads '// why'"),
         ("experiment.toml", b"a = " + b"[" * 10**5, "nested deeper"),
         ("mock.json", b'{"sh": {"t": {"one": {}}}}', "`sh.t.one` is not a turn"),
         ("mock.json", b'{"sh": {"t": {"1": {"contents": ""}}}}', "Did you mean `content`"),
@@ -163,6 +167,14 @@ def test_a_broken_file(study, name, content, message):
     os.truncate(path, content) if isinstance(content, int) else path.write_bytes(content)
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         load_experiment(study.file, {"mock": study.folder / "mock.json"})
+
+
+def test_a_whole_number_may_be_written_with_a_point_and_lines_may_end_in_cr(study):
+    study.task("t")
+    study.settings["token_budget"] = 5e5
+    (study.folder / "spec.md").write_bytes(b"one\rtwo\r")
+    plan = load(study)
+    assert (repr(plan.settings.token_budget), plan.cohorts["sh"].spec) == ("500000", "one\ntwo\n")
 
 
 def test_the_command_refuses_before_a_run_folder_exists(study):

@@ -63,6 +63,8 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
     cohorts = _selected(all_cohorts, overrides.get("cohorts"), "--cohort")
 
     tasks_path = located(checked(data.get("tasks", "tasks"), str, place / "tasks"), here)
+    if not tasks_path.exists():
+        raise (place / "tasks").error(f"names {tasks_path}, which does not exist. Correct it.")
     task_set = load_tasks(tasks_path)
     _check_languages(task_set, all_cohorts)
     tasks = _selected(task_set.tasks, overrides.get("tasks"), "--task")

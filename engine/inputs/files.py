@@ -1,6 +1,8 @@
 """Users' files as text, JSON or TOML, within stated limits."""
 
+import io
 import json
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -27,12 +29,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path) -> str:
     """The same text whether or not it was saved with a byte order mark or CRLF."""
     with _reading(path):
-        return read_bytes(path, TEXT_LIMIT).decode("utf-8-sig").replace("\r\n", "\n")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, TEXT_LIMIT)), "utf-8-sig").read()
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    with _parsing(str(path), "TOML"):
-        return tomllib.loads(read_text(path))
+    text = read_text(path)
+    with _parsing(str(path), "TOML", text):
+        return tomllib.loads(text)
 
 
 def read_json(path: Path, limit: int) -> Any:
@@ -51,7 +54,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _parse_json(data: bytes | str, where: str) -> Any:
-    with _parsing(where, "JSON"):
+    with _parsing(where, "JSON", data):
         return json.loads(data, object_pairs_hook=_without_repeats)
 
 
@@ -76,7 +79,7 @@ def _reading(path: Path) -> Generator[None]:
 
 
 @contextmanager
-def _parsing(where: str, language: str) -> Generator[None]:
+def _parsing(where: str, language: str, source: bytes | str) -> Generator[None]:
     try:
         yield
     except RecursionError:
@@ -84,7 +87,21 @@ def _parsing(where: str, language: str) -> Generator[None]:
     except UnicodeDecodeError as error:
         raise _not_utf8(where, error) from error
     except ValueError as error:
-        raise InputError(f"{where}: not valid {language}: {error}. Correct it.") from error
+        problem = f"not valid {language}: {error}.{_quotation(source, error)}"
+        raise InputError(f"{where}: {problem} Correct it.") from error
+
+
+def _quotation(source: bytes | str, error: ValueError) -> str:
+    """The text at fault, escaped, since a curly quote or no-break space looks like any other."""
+    found = re.search(r"line (\d+),? column (\d+)", str(error))
+    text = error.doc if isinstance(error, json.JSONDecodeError) else source
+    if not text.strip():
+        return " It is empty."
+    if found is None or isinstance(text, bytes):
+        return ""
+    line, column = int(found[1]), int(found[2])
+    excerpt = text.split("\n", line)[line - 1][max(column - 30, 0) : column + 30].strip()
+    return f" It reads {excerpt!a}."
 
 
 def _not_utf8(where: str, error: UnicodeDecodeError) -> InputError:

@@ -113,6 +113,8 @@ def _fits(value: object, kind: Any) -> bool:
         return isinstance(value, str) and value in get_args(kind)
     if container is tuple:
         return isinstance(value, list | tuple)
+    if kind is int and isinstance(value, float):
+        return value.is_integer()  # As in 5e5, or as a data frame writes 1000.
     return type(value) is container or (kind is float and type(value) is int)
 
 

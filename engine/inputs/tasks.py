@@ -37,8 +37,6 @@ class TaskSet:
 
 def load_tasks(path: Path) -> TaskSet:
     folder = path if path.is_dir() else path.parent
-    if not path.exists():
-        raise InputError(f"{path}: no such folder or file of tasks. Correct `tasks`.")
     file_names = frozenset(entry.name for entry in folder.iterdir())
     tasks: dict[str, Task] = {}
     places: dict[str, Place] = {}
