@@ -13,7 +13,7 @@ from ..projections.compare import Comparison
 from ..projections.scores import Score, Scores
 from ..projections.transcripts import transcripts
 from .checks.opening import Where
-from .inputs.changes import Changes
+from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
 from .inputs.shape import Place, refuse_unknown
 from .reading import read_comparisons, read_scores, write_html_report
@@ -56,10 +56,14 @@ def run(
 
 
 def resume(
-    run: Location, *, cluster: str | None = None, confined: bool = True, **changes: Unpack[Changes]
+    run: Location,
+    *,
+    cluster: str | None = None,
+    confined: bool = True,
+    **changes: Unpack[Resumption],
 ) -> Run:
     """Go on from a run's log. The keywords are the flags of `xmodel-harness resume`."""
-    _refuse_misuse(dict(changes), set(Changes.__annotations__))
+    _refuse_misuse(dict(changes), set(Resumption.__annotations__))
     where: Where = {"cluster": cluster, "confined": confined}
     return _unless_interrupted(resume_run(Path(run), changes, where))
 

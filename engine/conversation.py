@@ -39,6 +39,8 @@ TRANSITIONS = (
     ("reopen", "unfinished", "checking"),
 )
 
+REOPENABLE = {source for trigger, source, _ in TRANSITIONS if trigger == "reopen"}
+
 # One table serves every conversation. None is added as a model, which takes quadratic time.
 _MACHINE: Any = Machine(
     model=None,
@@ -70,13 +72,18 @@ class Conversation:
         """The number of the turn that is under way."""
         return len(self.turns) + (self.state == "asking")
 
+    @property
+    def has_been_answered(self) -> bool:
+        """A first attempt that the task supplied is not the model's answer."""
+        return any(turn.reply.origin != "task" for turn in self.turns)
+
     def apply(self, event: ConversationEvent) -> None:
         trigger = self._trigger(event)
         turn = getattr(event, "turn", self.turn)
         if turn != self.turn:
             raise IllegalEventError(f"`{trigger}` is for turn {turn}, but turn {self.turn} is due")
-        if trigger == "end_context_limit" and not self.turns:
-            raise IllegalEventError("`context_limit` needs a failed turn before it")
+        if trigger == "end_context_limit" and not self.has_been_answered:
+            raise IllegalEventError("`context_limit` needs a reply of the model before it")
         try:
             _MACHINE.events[trigger].trigger(self)
         except MachineError:

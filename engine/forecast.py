@@ -7,13 +7,12 @@ from pathlib import Path
 from attrs import frozen
 
 from ..events.dialogue import messages
-from ..events.plan import Key, Plan, Usage
+from ..events.plan import BYTES_PER_TOKEN, Key, Plan, Usage
 from ..projections.statistics import detectable_difference
 from .checks.opening import Where
 from .inputs.experiment import Experiment
 from .runs import prepared
 
-_BYTES_PER_TOKEN = 4
 _SHORT_REPLY = 100  # Tokens.
 _LONG_FEEDBACK = 1000
 
@@ -59,7 +58,7 @@ def forecast(plan: Plan) -> str:
         lines.append(f"money: about {low.money:,.4f} to {high.money:,.4f}{against}")
     lines.append(
         f"  (from one {_SHORT_REPLY}-token reply each, to every turn at the output cap; "
-        f"{_BYTES_PER_TOKEN} bytes a token)"
+        f"{BYTES_PER_TOKEN} bytes a token)"
     )
     tasks = min(sum(cohort == name for cohort, _ in pairs) for name in plan.cohorts)
     if (difference := detectable_difference(tasks, settings.samples)) is None:
@@ -88,7 +87,7 @@ def _bound(plan: Plan, *, worst: bool) -> _Bound:
 def _calls(plan: Plan, key: Key, *, worst: bool) -> Iterator[Usage]:
     supplied = plan.task_for(key.cohort, key.task).first_attempt
     texts = [message["content"] for message in messages(plan, key, ())] + [supplied or ""]
-    prompt = math.ceil(sum(len(text.encode()) for text in texts) / _BYTES_PER_TOKEN)
+    prompt = math.ceil(sum(len(text.encode()) for text in texts) / BYTES_PER_TOKEN)
     cap = plan.models[key.model].max_tokens
     calls = plan.settings.max_turns - (supplied is not None)
     for call in range(calls if worst else min(calls, 1)):

@@ -1,6 +1,7 @@
 """Diagnostics on stderr. Scores never come from these."""
 
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -22,7 +23,8 @@ class _Stderr:
     """Looks up stderr each time, since a progress display replaces it."""
 
     def warning(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
+        with suppress(OSError):  # A closed terminal is no reason to stop paid work.
+            print(line, file=sys.stderr, flush=True)
 
 
 def _render(_logger: object, _level: str, fields: Any) -> str:

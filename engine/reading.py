@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..events.errors import InputError
-from ..events.log import LOG_NAME, log_path
+from ..events.log import OPENING, log_path
 from ..projections.artifacts import write_turns
 from ..projections.compare import Comparison, compare_cohorts, compare_runs
 from ..projections.outputs import replacing, write_outputs
@@ -64,5 +64,7 @@ def write_html_report(run: Path, out: Path | None = None) -> Path:
 
 
 def refuse_to_replace_a_log(out: Path | None) -> None:
-    if out and out.name == LOG_NAME:
-        raise InputError(f"--out {out} is the name of a run's log. Choose another.")
+    if out and out.is_file():
+        with out.open("rb") as file:
+            if file.read(len(OPENING)) == OPENING:
+                raise InputError(f"--out {out} is a run's log. Choose another file.")

@@ -34,14 +34,14 @@ from .checks.opening import Where, open_checker
 from .checks.preflight import require_health, require_sameness
 from .conversation import Conversation
 from .inbox import Inbox
-from .inputs.changes import Changes, changed_plan
+from .inputs.changes import Resumption, asked_anew, changed_plan
 from .inputs.experiment import Experiment
 from .models.interface import Provider
 from .models.opening import open_providers
-from .models.reuse import Recall
 from .notices import notice
 from .paths import portable
-from .reading import rebuild, rebuild_artifacts
+from .reading import rebuild_artifacts
+from .reuse import Recall
 from .schedule import due
 from .state import Replay, RunState
 from .sweep import Effects, Observer, Sweep
@@ -98,33 +98,41 @@ def start_run(
             return _sweep(folder, state, writer, due(state), parts, display)
 
 
-def resume_run(run: Path, changes: Changes, where: Where, display: Display = no_display) -> Run:
+def resume_run(run: Path, changes: Resumption, where: Where, display: Display = no_display) -> Run:
     path = log_path(run)
     folder = path.parent
     with closing(LogFile(path)) as file:
         replay = Replay(path)
         state = replay.finish()
-        before, plan = state.plan, changed_plan(state.plan, changes)
+        before = state.plan
+        answered = {key.model for key, row in state.scores.rows.items() if row.tokens}
+        plan = changed_plan(before, changes, answered)
         change = SettingsChanged(plan.settings, plan.models)
         if plan != before:
             state.apply(change)
-        pending = due(state, models_changed=plan.models != before.models)
+        pending = due(state, plan.models if changes.get("retry_all") else asked_anew(before, plan))
         warn_of_edited_specs(plan)
-        if not pending:
-            _set_aside_tail(file, replay)
-            with display(folder, state):
-                return Run(folder, rebuild(path, folder, artifacts=True), SweepStopped("done"))
-        with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
-            providers = open_providers(plan)
-            require_sameness(state.start, checker)
-            parts = Parts(checker, providers, Recall(_still_there(plan), plan))
-            _set_aside_tail(file, replay)
+
+        def reopen_log() -> LogWriter:
+            if aside := file.set_aside_tail(replay.end):
+                notice("log.torn_tail", f"An unfinished last line was set aside in {aside}.")
             writer = LogWriter(file, replay.end)
             if plan != before:
                 writer.append(change)
             writer.sync()  # What a killed process wrote may not have reached the disk.
             rebuild_artifacts(path, folder)
-            return _sweep(folder, state, writer, pending, parts, display)
+            return writer
+
+        if not pending:
+            reopen_log()
+            with display(folder, state):
+                write_outputs(folder, state.scores)
+            return Run(folder, state.scores, SweepStopped("done"))
+        with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
+            providers = open_providers(plan)
+            require_sameness(state.start, state.baselines, checker)
+            parts = Parts(checker, providers, Recall(_still_there(plan), plan))
+            return _sweep(folder, state, reopen_log(), pending, parts, display)
 
 
 def _sweep(
@@ -140,7 +148,7 @@ def _sweep(
             write_last_turn(folder, state.plan, conversation.key, conversation.turns)
 
     checker = parts.checker
-    canary = Canary(checker, state.plan, state.start.baselines)
+    canary = Canary(checker, state.plan, state.baselines)
     observers: list[Observer] = [write_files, _report_failed_calls]
     effects = Effects(parts.providers, canary.submit, checker.slots, parts.recall, observers)
     inbox = Inbox()
@@ -181,11 +189,6 @@ def _create(out: Path, start: RunStarted) -> tuple[Path, LogFile, LogWriter]:
     unnamed.rename(folder)
     sync_folder(out)
     return folder, file, writer
-
-
-def _set_aside_tail(file: LogFile, replay: Replay) -> None:
-    if aside := file.set_aside_tail(replay.end):
-        notice("log.torn_tail", f"An unfinished last line of the log was set aside in {aside}.")
 
 
 def _other_runs(folder: Path) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """Which conversations a sweep takes up, and in what order."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 
 from ..events.plan import Key, Plan
@@ -10,14 +10,19 @@ from .models.interface import LASTING_CAUSES
 from .state import RunState
 
 
-def due(state: RunState, *, models_changed: bool = False) -> list[Key]:
-    """Conversations that have a reply go before new ones."""
+def due(state: RunState, second_chances: Collection[str] = ()) -> list[Key]:
+    """Conversations that have a reply go before new ones.
+
+    A request that met a lasting fault is sent again only for the models in `second_chances`.
+    """
     plan, rows = state.plan, state.scores.rows
     is_spent = Budget(state).is_spent
 
     def can_go_on(row: Score) -> bool:
         if row.status == "api_failure":
-            return not is_spent and (models_changed or row.cause not in LASTING_CAUSES)
+            return not is_spent and (
+                row.key.model in second_chances or row.cause not in LASTING_CAUSES
+            )
         return not (row.measured or (row.status == "budget_abort" and is_spent))
 
     def in_order() -> Iterator[Key]:

@@ -8,6 +8,7 @@ from ..events import log
 from ..events.plan import Key, Plan
 from ..events.types import (
     MEASURED,
+    Baseline,
     CallFailed,
     ConversationEvent,
     Event,
@@ -25,6 +26,7 @@ class RunState:
         self.start = start
         self.scores = Scores(start)
         self.open: dict[Key, Conversation] = {}
+        self.baselines = dict(start.baselines)
         self.tokens_spent = 0
         self.money_spent = 0.0
 
@@ -50,7 +52,9 @@ class RunState:
                 conversation.apply(event)
             except IllegalEventError as error:
                 raise IllegalEventError(f"illegal event for {key.name}: {error}") from None
-            if conversation.state in MEASURED:
+            if conversation.state == "passed":
+                self._adopt_as_baseline(conversation)
+            elif conversation.state in MEASURED:
                 del self.open[key]
             if isinstance(event, CallFailed) or (
                 isinstance(event, ReplyReceived) and event.is_paid
@@ -58,6 +62,13 @@ class RunState:
                 self.tokens_spent += event.usage.total
                 self.money_spent += event.cost or 0
         self.scores.apply(event)
+
+    def _adopt_as_baseline(self, green: Conversation) -> None:
+        """With no reference, the first green program tells more than an empty one can."""
+        baseline = self.baselines.get(green.key.cohort)
+        if baseline and not baseline.program:
+            program = green.turns[-1].program
+            self.baselines[green.key.cohort] = Baseline(green.key.task, program, "green")
 
 
 class Replay:

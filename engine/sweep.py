@@ -27,7 +27,7 @@ from ..events.writer import LogWriter
 from .budget import Budget
 from .checks.feedback import NO_CODE, program_of, record_check
 from .checks.interface import Fault, Job, Outcome
-from .conversation import Conversation
+from .conversation import REOPENABLE, Conversation
 from .inbox import Inbox
 from .models.interface import Failure, Provider, Request
 from .state import RunState
@@ -120,7 +120,7 @@ class Sweep:
     def _take_up(self, key: Key) -> None:
         conversation = self._state.conversation(key)
         self._under_way += 1
-        if conversation.state in ("budget_abort", "api_failure", "unfinished"):
+        if conversation.state in REOPENABLE:
             if conversation.state == "unfinished":
                 self._reopened.add(key)
             self.record(ConversationReopened(key), conversation)
@@ -185,7 +185,7 @@ class Sweep:
         elif answer.action == "stop":
             self._halt(SweepStopped(failed.cause, failed.detail))
         else:
-            outgrown = failed.cause == "context_overflow" and conversation.turns
+            outgrown = failed.cause == "context_overflow" and conversation.has_been_answered
             status = "context_limit" if outgrown else "api_failure"
             self._end(conversation, status, failed.cause, failed.detail)
 

@@ -17,6 +17,7 @@ from .types import Event
 
 FORMAT = 1
 LOG_NAME = "events.jsonl"
+OPENING = b'{"format":'
 _SEAL = b',"crc":"%08x"}'
 _SEAL_LENGTH = len(_SEAL % 0)
 # JSON allows these raw, but some readers would take them for the end of a line.

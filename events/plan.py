@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import Factory, asdict, evolve, frozen
 
+BYTES_PER_TOKEN = 4  # For estimates.
 Command = tuple[str, ...]
 Label = str | int | float | bool
 
@@ -72,6 +73,18 @@ class Model:
     retry_waits: tuple[float, ...] = (1, 4, 16)
     ca_file: str | None = None
     price: Price | None = None
+
+    @property
+    def terms(self) -> dict[str, object]:
+        """All the settings that decide a reply. Keys, deadlines, rates and prices do not."""
+        return {
+            "endpoint": self.base_url.rstrip("/"),
+            "id": self.id,
+            "temperature": "omit" if self.temperature == "omit" else float(self.temperature),
+            "cap": (self.max_tokens_field, self.max_tokens),
+            "body": self.body,
+            "headers": self.headers,
+        }
 
 
 @frozen
@@ -143,6 +156,11 @@ class Task:
     meta: dict[str, Label] = Factory(dict[str, Label])
     digest: str = ""
 
+    @property
+    def content(self) -> "Task":
+        """All that can sway a result, so not the names, labels and reference."""
+        return evolve(self, id="", title="", meta={}, reference_solution=None, digest="")
+
     def applies_to(self, extension: str) -> bool:
         return self.languages.get(extension, self) is not None
 
@@ -195,7 +213,6 @@ class Sources:
     """Where the run's inputs lay, with the home folder written as `~`."""
 
     here: str = "."
-    experiment: str | None = None
     specs: dict[str, str] = Factory(dict[str, str])
     answers: tuple[str, ...] = ()
     reuse: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ Status = Literal[
     "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished"
 ]
 MEASURED: tuple[Status, ...] = ("green", "turn_limit", "context_limit")
+CUT_OFF = ("length", "model_length", "repetition")  # Finish reasons of a truncated reply.
 
 
 @frozen
@@ -36,18 +37,29 @@ class Step:
     stderr: str = ""
     ms: int = 0
 
+    @property
+    def diagnostic(self) -> str:
+        """Some compilers report on standard output."""
+        return self.stderr if self.case is not None or self.stderr.strip() else self.stdout
+
+
+@frozen
+class Baseline:
+    """How a cohort's toolchain, while it was sound, met a reference or else an empty program."""
+
+    task: str
+    program: str
+    ending: str
+
 
 @frozen
 class RunStarted:
-    """The first event of every log. `ail` says which AILang compiler was in use, if any.
-
-    `baselines` says how each cohort's toolchain met an empty program while it was known to work.
-    """
+    """The first event of every log. `ail` says which AILang compiler was in use, if any."""
 
     harness: str
     plan: Plan
     toolchains: dict[str, Toolchain] = Factory(dict[str, Toolchain])
-    baselines: dict[str, str] = Factory(dict[str, str])
+    baselines: dict[str, Baseline] = Factory(dict[str, Baseline])
     ail: str | None = None
 
 

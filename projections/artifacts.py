@@ -58,7 +58,7 @@ def _files(plan: Plan, key: Key, turns: Sequence[Turn]) -> dict[str, bytes]:
         runs = [step for step in steps if step.case is not None]
         # The step that failed, else the visible case.
         shown = steps[-1:] if turn.check.error_class else runs[:1]
-        stderr = "".join(s.stderr or (s.stdout if s.case is None else "") for s in shown)
+        stderr = "".join(step.diagnostic for step in shown)
         files[f"program.{plan.cohorts[key.cohort].extension}"] = turn.program.encode()
         files["check_stderr.txt"] = stderr.encode()
         files["run_stdout.txt"] = "".join(s.stdout for s in shown if s.case is not None).encode()

@@ -129,11 +129,7 @@ def _is_same(task: str, plan_a: Plan, a: Arm, plan_b: Plan, b: Arm) -> bool:
     digest = plan_a.tasks[task].digest
     if digest and digest == plan_b.tasks[task].digest:
         return True
-    old, new = (
-        evolve(met, title="", meta={}, reference_solution=None, digest="")
-        for met in (plan_a.task_for(a.cohort, task), plan_b.task_for(b.cohort, task))
-    )
-    return old == new
+    return plan_a.task_for(a.cohort, task).content == plan_b.task_for(b.cohort, task).content
 
 
 def _compare(blank: Comparison, a: Arm, b: Arm, changed: Collection[str] = ()) -> Comparison:

@@ -27,11 +27,6 @@ _QUOTED = re.compile(r"""(?<!\w)(?:`[^`']*[`']|'[^']*'|"[^"]*"|\u2018[^\u2019]*\
 _NUMBER = re.compile(r"\b(?:0x[0-9a-fA-F]+|\d+)\b")
 
 
-def diagnostic_of(step: Step) -> str:
-    """Some compilers report on standard output."""
-    return step.stderr if step.case is not None or step.stderr.strip() else step.stdout
-
-
 def signature(check: ProgramChecked, pattern: str | None) -> str:
     """What a failure has in common with others of its kind: its error code, or its gist."""
     if check.error_class in _BY_CLASS or not check.steps:
@@ -41,7 +36,7 @@ def signature(check: ProgramChecked, pattern: str | None) -> str:
         return "wrong output on a hidden case" if step.case else "wrong output"
     if step.limit:
         return f"stopped by a limit: {step.limit}"
-    text = diagnostic_of(step).strip()
+    text = step.diagnostic.strip()
     if pattern and (code := re.search(pattern, text, re.MULTILINE)):
         return next(filter(None, code.groups()), code[0])[:_LONGEST_SIGNATURE]
     telling = _TELLING_LINE.search(text)

@@ -18,7 +18,8 @@ def repair_tasks(
     for key, turns in conversations:
         found = failures.setdefault((key.task, plan.cohorts[key.cohort].extension), {})
         for turn in turns:
-            if turn.check and turn.check.error_class not in _NOT_A_PROGRAM:
+            is_the_models = turn.reply.origin != "task"
+            if is_the_models and turn.check and turn.check.error_class not in _NOT_A_PROGRAM:
                 rank = (turn.check.turn, key)
                 found[turn.program] = min(rank, found.get(turn.program, rank))
         for program in sorted(found, key=found.__getitem__)[per_task:]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..events.dialogue import Turn, messages
 from ..events.plan import Key, Plan
-from .diagnostics import diagnostic_of
+from ..events.types import CUT_OFF
 from .facts import SCRIPTED
 from .layout import counted
 from .scores import Score
@@ -41,7 +41,7 @@ def outcome_of(turn: Turn) -> str:
 def remarks_on(turn: Turn) -> str:
     reply = turn.reply
     tokens = "about " * reply.usage.estimated + counted(reply.usage.total, "token")
-    cut = "cut off at the output cap" * (reply.finish_reason == "length")
+    cut = "cut off at the output cap" * (reply.finish_reason in CUT_OFF)
     return ", ".join(filter(None, (tokens, _ORIGINS[reply.origin], cut)))
 
 
@@ -50,7 +50,7 @@ def withheld_from(turn: Turn) -> str:
     check = turn.check
     if check is None or check.error_class is None or not check.steps:
         return ""
-    diagnostic = diagnostic_of(check.steps[-1]).strip()
+    diagnostic = check.steps[-1].diagnostic.strip()
     return "" if diagnostic in check.feedback else diagnostic
 
 

@@ -35,7 +35,9 @@ def test_export_by_conversation_and_by_turn(run, tmp_path):
     harness("export", run, "--by", "turn", "--out", tmp_path / "turns.jsonl")
     turns = map(json.loads, (tmp_path / "turns.jsonl").read_text().splitlines())
     assert sorted(row["turn"] for row in turns) == [1, 1, 1, 1, 2, 2]
-    harness("export", run, "--out", run.log, expect=2)
+    (saved := tmp_path / "saved.jsonl").write_bytes(run.log.read_bytes())
+    harness("export", saved, "--out", saved, expect=2)
+    harness("report", run, "--out", run.log, expect=2)
 
 
 def test_compare_prints_json(run):

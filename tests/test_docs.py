@@ -12,7 +12,6 @@ import pytest
 from fake_provider import FakeProvider, completion
 from markdown_it import MarkdownIt
 from study import COMMAND, ROOT
-
 from xmodel_harness.engine.cli.main import cli
 from xmodel_harness.engine.conversation import diagram
 from xmodel_harness.engine.inputs.models import load_models
@@ -49,7 +48,7 @@ def test_the_examples_run(page, tmp_path):
 
 def test_the_provider_examples_load_and_the_limits_are_the_defaults():
     for _, content in blocks("docs/providers.md", "toml"):
-        assert load_models(tomllib.loads(content)["models"], [], ROOT, Place("docs"))
+        assert load_models(tomllib.loads(content)["models"], ROOT, Place("docs"))
     ((_, limits),) = blocks("docs/confinement.md", "toml")
     assert tomllib.loads(limits)["limits"] == attrs.asdict(plan.Limits())
 

@@ -211,6 +211,9 @@ def test_models_are_chosen_by_name_or_id_and_keep_their_keys_to_themselves(study
         "max_completion_tokens",
     ]
     assert list(load(study, models=["vendor/a", "c", "new"]).models) == ["a", "c", "new"]
+    del study.settings["models"]["a"]
+    with pytest.raises(InputError, match=r"--model cc is not in the experiment\. Did you mean `c`"):
+        load(study, models=["cc"])
     with pytest.raises(InputError, match="one key to several endpoints"):
         load(study, api_key_env="KEY")
 

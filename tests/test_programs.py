@@ -3,9 +3,10 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
-from study import COMMAND, PYTHON, SHELL, C, Run, Study, harness, reply
+from study import COMMAND, SHELL, C, Run, Study, harness, reply
 
 CASES = {"stdin": "1\n", "expected_stdout": "2\n"} | {
     "cases": [{"stdin": "7331\n", "expected_stdout": "14662\n"}]
@@ -52,6 +53,14 @@ SHELL_PROGRAMS = {
         None,
         "",
     ),
+    "dies_once": ("[ -e f ] || { : > f; kill -KILL $$; }; echo ok", {}, "runtime", None),
+    "uses_up_a_file": (
+        "[ -e left ] || cat data; rm data; : > left",
+        {"files": {"data": "ok\n"}, "cases": [{"expected_stdout": "ok\n"}] * 2},
+        None,
+        "",
+    ),
+    "polls": ("while :; do sleep 0.01; done", {}, "runtime", "runtime: timeout after 1s"),
     "starts_fresh": ("ls -A", {"expected_stdout": "prog.sh\n"}, None, ""),
     "empty": ("", {"expected_stdout": ""}, "no_code", "no_code: the reply holds no program"),
     "null": (reply(None), {"expected_stdout": ""}, "no_code", None),
@@ -138,14 +147,19 @@ def test_cached_and_reasoning_tokens_are_parts_and_not_extras(study):
 
 def test_a_busy_machine_never_causes_a_timeout(study):
     """Each program needs most of its limit, and shares its core with two others."""
-    spin = "import time\nwhile time.process_time() < 0.4: pass\nprint('ok')"
-    study.settings["cohorts"] = {"py": PYTHON | {"timeout": 0.6}}
-    for n in range(2):
-        study.task(f"t{n}", spin)
+    study.settings["cohorts"]["sh"] |= {"timeout": 0.6}
+    spin = "import time\nwhile time.process_time() < {}: pass"
+    study.task("one", f"python3 -S -c '{spin.format(0.4)}'; echo ok")
+    study.task("many", f"for n in $(seq 12); do python3 -S -c '{spin.format(0.03)}'; done; echo ok")
     one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     rivals = [subprocess.Popen([*one_core, "sh", "-c", "while :; do :; done"]) for _ in range(2)]
     try:
-        run = study.run("--concurrency", 64, command=(*one_core, COMMAND))
+        run = study.run(
+            "--concurrency",
+            64,
+            env={"PATH": f"{Path(COMMAND).parent}:/usr/bin:/bin"},
+            command=(*one_core, COMMAND),
+        )
     finally:
         for rival in rivals:
             rival.kill()

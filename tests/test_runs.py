@@ -226,6 +226,75 @@ def test_a_compiler_that_breaks_in_the_middle_stops_the_sweep(study, how):
     assert (run.column("turns_to_green"), len(server.requests)) == (["1"], 1)
 
 
+@pytest.mark.parametrize("known_from", ["a reference", "an earlier green"])
+@pytest.mark.parametrize("symptom", ["echo licence expired; exit 1", "sleep 9", ": > prog.sh"])
+def test_a_toolchain_that_fails_with_no_file_changed_is_not_the_models_fault(
+    study, symptom, known_from
+):
+    build = "[ -s prog.sh ] || exit 1; [ ! -e {here}/cache/broken ] || { " + symptom + "; }"
+    stage = {"name": "build", "command": ["sh", "-c", build], "timeout": 0.3}
+    study.settings["cohorts"]["sh"] |= {"stages": [stage], "writable": ["cache"]}
+    study.task("t")
+    if known_from == "a reference":
+        study.write("tasks/t.reference.sh", "echo ok")
+    broken = study.folder / "cache/broken"
+
+    def sabotage(handler):
+        wait_for(Run(next(study.out.iterdir())).checks)
+        broken.touch()
+        RIGHT(handler)
+
+    with FakeProvider(RIGHT, sabotage) as server:
+        study.serve(server.url)
+        run = study.run("--samples", 2, "--concurrency", 1, expect=1)
+        assert run.column("final_status") == ["green", "unfinished"]
+        assert "no longer works" in harness("resume", run, expect=2).stderr
+        broken.unlink()
+        harness("resume", run)
+    assert run.column("turns_to_green") == ["1", "1"]
+
+
+def test_an_overflow_after_a_supplied_attempt_is_not_measured_and_can_be_retried(study):
+    study.task("t", first_attempt="echo no")
+    with FakeProvider(error(400, code="context_length_exceeded"), RIGHT) as server:
+        study.serve(server.url)
+        run = study.run(expect=1)
+        assert run.column("final_status") == ["api_failure"] and "--retry-all" in run.stderr
+        harness("resume", run, "--deadline", 99, expect=1)
+        assert run.events("settings_changed")[0]["models"]["m"]["deadline"] == 99
+        harness("resume", run, "--retry-all")
+    assert run.column("turns_to_green") == ["2"]
+
+
+def test_a_server_that_never_answers_stops_the_sweep(study):
+    for n in range(9):
+        study.task(f"t{n}")
+    with FakeProvider(hang) as server:
+        study.serve(server.url, deadline=0.05)
+        run = study.run("--concurrency", 1, expect=1)
+    assert run.events("sweep_stopped")[0]["cause"] == "timeout" and len(server.requests) < 18
+
+
+def test_a_wrong_model_id_can_be_mended_until_the_model_has_replied(study):
+    study.task("t")
+    with FakeProvider(error(404), WRONG) as server:
+        study.serve(server.url, id="typo")
+        run = study.run("--token-budget", 1, expect=1)
+        harness("resume", run, "--model", "typo", "--set", "id=right")
+        assert "already replied" in harness("resume", run, "--set", "id=other", expect=2).stderr
+    assert [request.body["model"] for request in server.requests] == ["typo", "right"]
+
+
+def test_a_closed_stderr_does_not_stop_paid_work(study):
+    study.task("t")
+    with FakeProvider(error(503), RIGHT) as server:
+        study.serve(server.url)
+        with started(*study.arguments()) as (process, run):
+            process.stderr.close()
+            assert process.wait(60) == 0
+    assert run.status == "ok"
+
+
 def test_a_log_that_cannot_grow_stops_the_sweep_resumably(study):
     with model_server() as url:
         workload(study, url, tasks=24)

@@ -180,6 +180,8 @@ def test_failures_become_tasks_and_the_repair_rate_gates(study):
     same, worse = trial("echo ok"), trial("echo no")
     assert len(same.rows) == 40
     assert same.text("per_cohort/new/t07/turn_1_program.sh") == "echo 7"
+    harness("harvest", worse, "--out", again := study.folder / "again.jsonl")
+    assert again.read_text().count('"first_attempt":"echo no"') == 20
     gate = ("--gate", "repair", "--margin")
     assert harness("compare", same, *gate, 0.2).stdout.endswith("no worse\n")
     assert harness("compare", same, *gate, 0.01, expect=3).stdout.endswith("inconclusive\n")

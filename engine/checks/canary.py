@@ -1,14 +1,17 @@
-"""Telling a broken toolchain from a broken program, when a diagnostic could mean either.
+"""Telling a broken toolchain from a broken program, which no diagnostic can be trusted to do.
 
-"Not found" may come from the model's script, or from a wrapper whose compiler has gone. So we
-check an empty program too, and see whether it still fails as it did before the sweep.
+No failure stands until the cohort's baseline program, checked after it, ends as it always has.
+Failures that come together share one such check, so the busier the cores, the less it costs.
 """
 
 import re
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from functools import partial
 
 from ...events.plan import Plan
+from ...events.types import Baseline
 from .interface import Checker, Fault, Job, Outcome, Verdict
 
 NOT_EXECUTABLE = (126, 127)
@@ -18,71 +21,93 @@ _ENVIRONMENTAL = re.compile(
     r"|Resource temporarily unavailable|Input/output error|No module named"
 )
 
-
-def empty_jobs(plan: Plan) -> dict[str, Job]:
-    """For each cohort, an empty program for its first task."""
-    first_tasks = dict(reversed(list(plan.pairs())))
-    return {name: Job(name, plan.task_for(name, task), "") for name, task in first_tasks.items()}
+_Held = list[tuple[Verdict, Future[Outcome]]]
 
 
 def looks_environmental(outcome: Outcome) -> bool:
     if isinstance(outcome, Fault) or outcome.error_class in (None, "output"):
         return False
     step = outcome.steps[-1]
-    return step.status in NOT_EXECUTABLE or bool(_ENVIRONMENTAL.search(step.stderr))
+    return step.status in NOT_EXECUTABLE or bool(_ENVIRONMENTAL.search(step.diagnostic))
 
 
-def signature(outcome: Outcome) -> str:
+def ending(outcome: Outcome) -> str:
     """How a check ended, without anything that varies from one time or machine to the next."""
     if isinstance(outcome, Fault):
         return outcome.cause
     if outcome.error_class is None:
         return "green"
-    ending = f"{outcome.error_class}, status {outcome.steps[-1].status}"
-    return f"{ending}, something missing" if looks_environmental(outcome) else ending
+    text = f"{outcome.error_class}, status {outcome.steps[-1].status}"
+    return f"{text}, something missing" if looks_environmental(outcome) else text
 
 
 def last_words(outcome: Outcome) -> str:
     if isinstance(outcome, Fault):
         return outcome.detail
     step = outcome.steps[-1]
-    return step.limit or (step.stderr or step.stdout).strip()[-2000:]
+    return step.limit or step.diagnostic.strip()[-2000:] or ending(outcome)
 
 
 class Canary:
     """Submits checks, and turns a failure that is the toolchain's into a fault."""
 
-    def __init__(self, checker: Checker, plan: Plan, baselines: dict[str, str]) -> None:
-        self._checker = checker
-        self._jobs = empty_jobs(plan)
-        self._baselines = baselines
+    def __init__(self, checker: Checker, plan: Plan, baselines: Mapping[str, Baseline]) -> None:
+        self._checker, self._plan, self._baselines = checker, plan, baselines
+        self._lock = threading.Lock()
+        self._waiting: dict[str, _Held] = {}  # A cohort is here while its baseline is under way.
 
     def submit(self, job: Job) -> Future[Outcome]:
         result: Future[Outcome] = Future()
-
-        def checked(outcome: Outcome) -> None:
-            if isinstance(outcome, Verdict) and looks_environmental(outcome):
-                self._then(self._jobs[job.cohort], result, lambda empty: compared(outcome, empty))
-            else:
-                result.set_result(outcome)
-
-        def compared(verdict: Verdict, canary: Outcome) -> None:
-            result.set_result(self.trouble(job.cohort, canary) or verdict)
-
-        self._then(job, result, checked)
+        self._check(job, partial(self._hold, job.cohort, result))
         return result
 
-    def trouble(self, cohort: str, canary: Outcome) -> Fault | None:
-        if signature(canary) == self._baselines[cohort]:
-            return None
-        detail = f"the toolchain of cohort {cohort} no longer works as it did: {last_words(canary)}"
-        return Fault("toolchain_fault", detail)
+    def probe(self, cohort: str, then: Callable[[Fault | None], None]) -> None:
+        """Check the cohort's baseline, and pass on the fault if it ends in another way."""
+        baseline = self._baselines[cohort]
 
-    def _then(self, job: Job, result: Future[Outcome], step: Callable[[Outcome], None]) -> None:
+        def compare(outcome: Outcome) -> None:
+            if ending(outcome) == baseline.ending:
+                then(None)
+            elif isinstance(outcome, Fault) and outcome.general:
+                then(outcome)
+            else:
+                known = "known to be green" if baseline.program else "that is empty"
+                detail = (
+                    f"the toolchain of cohort {cohort} no longer works as it did. On a program "
+                    f"{known}, for task {baseline.task}, it now says: {last_words(outcome)}"
+                )
+                then(Fault("toolchain_fault", detail))
+
+        task = self._plan.task_for(cohort, baseline.task)
+        self._check(Job(cohort, task, baseline.program), compare)
+
+    def _hold(self, cohort: str, result: Future[Outcome], outcome: Outcome) -> None:
+        if isinstance(outcome, Fault) or outcome.error_class is None:
+            result.set_result(outcome)
+            return
+        with self._lock:
+            if cohort in self._waiting:
+                self._waiting[cohort].append((outcome, result))
+                return
+            self._waiting[cohort] = []
+        self.probe(cohort, partial(self._release, cohort, [(outcome, result)]))
+
+    def _release(self, cohort: str, held: _Held, fault: Fault | None) -> None:
+        for verdict, result in held:
+            result.set_result(fault or verdict)
+        with self._lock:
+            if held := self._waiting.pop(cohort):
+                self._waiting[cohort] = []
+        if held:
+            self.probe(cohort, partial(self._release, cohort, held))
+
+    def _check(self, job: Job, then: Callable[[Outcome], None]) -> None:
         def done(future: Future[Outcome]) -> None:
-            try:
-                step(future.result())
-            except Exception as error:  # Cancelled or closed, as the sweep is ending.
-                result.set_result(Fault("harness_fault", repr(error)))
+            if not future.cancelled():  # Else the sweep is over, and nobody waits.
+                error = future.exception()
+                then(Fault("harness_fault", repr(error)) if error else future.result())
 
-        self._checker.submit(job).add_done_callback(done)
+        try:
+            self._checker.submit(job).add_done_callback(done)
+        except RuntimeError as error:
+            then(Fault("harness_fault", str(error)))

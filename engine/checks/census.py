@@ -12,42 +12,56 @@ from ...events.plan import Limits
 _MB = 1 << 20
 _BLOCK = 512
 _SMALLEST_FILE = 4096  # So that empty files, which use up inodes, count too.
+_WANTS_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_LONGEST_REPRIEVE = 20  # Times the timeout.
 
 
 def descendants() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
 
 
-def broken_limit(limits: Limits, scratch: str, elapsed: float, timeout: float) -> str | None:
-    """The limit that is exceeded, in the words of the feedback."""
-    processes = descendants()
-    if len(processes) > limits.processes:
-        return f"more than {limits.processes} processes"
-    memory = cpu = disk = queued = 0.0
-    for process in processes:
-        with suppress(psutil.Error, OSError):
-            memory += process.memory_info().rss
-            cpu += sum(process.cpu_times()[:4])
-            disk += _deleted_but_open(process.pid)
-            queued = max(queued, _seconds_waiting_for_a_core(process.pid))
-    # Waiting for a busy machine is not the program's doing, so that time is given back.
-    if elapsed >= timeout and (cpu >= timeout or elapsed - queued >= timeout):
-        return f"timeout after {timeout:g}s"
-    if memory > limits.memory_mb * _MB:
-        return f"more than {limits.memory_mb} MB of memory"
-    for size in _sizes(scratch):
-        disk += size
-        if disk > limits.disk_mb * _MB:
-            break
-    return f"more than {limits.disk_mb} MB of files" if disk > limits.disk_mb * _MB else None
+class Census:
+    """A command's time is its CPU time plus its sleep, so a busy machine is not held against it."""
+
+    def __init__(self, limits: Limits, timeout: float) -> None:
+        self._limits, self._timeout = limits, timeout
+        self._elapsed = self._asleep = self._cpu = 0.0
+
+    def broken_limit(self, elapsed: float) -> str | None:
+        """The limit that is exceeded, in the words of the feedback."""
+        limits, processes = self._limits, descendants()
+        if len(processes) > limits.processes:
+            return f"more than {limits.processes} processes"
+        memory = cpu = disk = 0.0
+        is_asleep = True
+        for process in processes:
+            try:
+                is_asleep = is_asleep and _is_asleep(process)
+                memory += process.memory_info().rss
+                cpu += sum(process.cpu_times()[:4])
+                disk += _deleted_but_open(process.pid)
+            except (psutil.NoSuchProcess, FileNotFoundError):
+                is_asleep = False  # It ended just now.
+            except (psutil.Error, OSError):
+                continue
+        self._asleep += (elapsed - self._elapsed) * is_asleep
+        self._elapsed, self._cpu = elapsed, max(cpu, self._cpu)
+        spent = max(min(elapsed, self._cpu + self._asleep), elapsed / _LONGEST_REPRIEVE)
+        if spent >= self._timeout:
+            return f"timeout after {self._timeout:g}s"
+        if memory > limits.memory_mb * _MB:
+            return f"more than {limits.memory_mb} MB of memory"
+        for size in _sizes(os.getcwd()):
+            disk += size
+            if disk > limits.disk_mb * _MB:
+                return f"more than {limits.disk_mb} MB of files"
+        return None
 
 
-def _seconds_waiting_for_a_core(pid: int) -> float:
-    longest = 0
-    for thread in glob(f"/proc/{pid}/task/*/schedstat"):
-        with open(thread, "rb") as statistics:
-            longest = max(longest, int(statistics.read().split()[1]))
-    return longest / 1e9
+def _is_asleep(process: psutil.Process) -> bool:
+    many = process.num_threads() > 1
+    threads = (psutil.Process(thread.id) for thread in process.threads()) if many else [process]
+    return all(thread.status() not in _WANTS_THE_MACHINE for thread in threads)
 
 
 def _deleted_but_open(pid: int) -> int:
@@ -56,6 +70,7 @@ def _deleted_but_open(pid: int) -> int:
 
 
 def _sizes(folder: str) -> Iterator[int]:
+    yield _SMALLEST_FILE  # The folder itself.
     pending = [folder]
     while pending:
         with suppress(OSError), os.scandir(pending.pop()) as entries:

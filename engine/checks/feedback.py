@@ -4,14 +4,13 @@ import json
 import signal
 
 from ...events.plan import Cohort, Plan, Settings, Task
-from ...events.types import ProgramChecked, ReplyReceived, Step
+from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived, Step
 from .extraction import extract
 from .interface import Verdict
 from .matching import matches
 from .stripping import strip_locations
 
 NO_CODE = Verdict((), "no_code")
-_CUT_OFF = ("length", "model_length", "repetition")
 _DIAGNOSTIC_LENGTH = 4000
 _OUTPUT_LENGTH = 1000
 
@@ -30,7 +29,7 @@ def record_check(
     if error_class:
         cohort = plan.cohorts[key.cohort]
         text = feedback(verdict, cohort, plan.task_for(key.cohort, key.task), plan.settings)
-        if reply.finish_reason in _CUT_OFF:
+        if reply.finish_reason in CUT_OFF:
             error_class = "truncated"
             if cohort.feedback != "none":
                 text += "\nThe reply was cut off at the output limit."
@@ -53,18 +52,16 @@ def feedback(verdict: Verdict, cohort: Cohort, task: Task, settings: Settings) -
         if settings.show_expected or _is_guarded(task):
             return f"output: expected {_quoted(task.expected_stdout)}, got {got}"
         return f"output: wrong output, got {got}"
-    return f"{verdict.error_class}: {explain(step, stripped=cohort.feedback == 'stripped')}"
+    return f"{verdict.error_class}: {_explain(step, stripped=cohort.feedback == 'stripped')}"
 
 
-def explain(step: Step, *, stripped: bool = False) -> str:
+def _explain(step: Step, *, stripped: bool = False) -> str:
     """Why a command failed."""
     if step.limit:
         return step.limit
-    is_stage = step.case is None
-    # Some compilers report on stdout.
-    diagnostic = step.stderr.strip() or (step.stdout.strip() if is_stage else "")
+    diagnostic = step.diagnostic.strip()
     diagnostic = _shortened(strip_locations(diagnostic) if stripped else diagnostic)
-    if is_stage and diagnostic:
+    if step.case is None and diagnostic:
         return diagnostic
     return f"{_ending(step.status)}\n{diagnostic}".rstrip()
 

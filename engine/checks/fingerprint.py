@@ -22,11 +22,6 @@ def files_under(root: Path, skipped: Collection[Path]) -> Iterator[Path]:
         yield from (path for path in paths if path not in skipped and path.is_file())
 
 
-def stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
-
-
 def content_hash(files: list[Path], root: Path | None = None) -> str:
     """Names count only below `root`, so that a toolchain may lie anywhere."""
     total = hashlib.sha256()

@@ -1,8 +1,21 @@
 """What a worker process is told: toolchains as they lie on this machine."""
 
+import os
+
 from attrs import frozen
 
 from ...events.plan import Cohort, Settings
+
+Stamp = tuple[int, int] | None
+
+
+def stamp(path: str) -> Stamp:
+    """A file's size and time, which are quick to compare. None if it is missing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 @frozen
@@ -18,12 +31,12 @@ class Access:
 class Kit:
     """A cohort whose commands and `env` are complete, and the access that they need.
 
-    `stamps` has the size and time of its files, to notice a change in the middle of a sweep.
+    `stamps` are those of its files, to notice a change in the middle of a sweep.
     """
 
     cohort: Cohort
     access: Access
-    stamps: dict[str, tuple[int, int]]
+    stamps: dict[str, Stamp]
 
 
 @frozen

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from attrs import evolve
 from ...events.plan import Case, Command, Stage
 from ...events.types import Step
 from .interface import Fault, Job, Outcome, Verdict
-from .kit import Access, Briefing, Kit
+from .kit import Access, Briefing, Kit, stamp
 from .matching import matches
 from .process import Finished, Runner
 from .scratch import Scratch
@@ -35,6 +36,7 @@ class Pipeline:
         self._court = Scratch(os.path.join(folder, "judge"))
         self._threads: dict[tuple[int, str, bool], ConfinedThread] = {}
         self._trusted = False
+        self._home = re.compile(rf"(?<![\w.]){re.escape(briefing.home)}")
 
     def protections(self) -> tuple[str, ...]:
         """Confine each toolchain now, so that a failure to do so shows before any check."""
@@ -48,10 +50,14 @@ class Pipeline:
         self._trusted = job.trusted
         try:
             verdict = self._build_and_run(kit, job)
-            if verdict.error_class:
-                self._rule_out_the_machine(kit)
+            last = verdict.steps[-1]
+            if last.status == -signal.SIGKILL and not last.limit:
+                # Not our doing, so perhaps the kernel's, short of memory. Twice is no chance.
+                self._work.empty()
+                verdict = self._build_and_run(kit, job)
+            self._rule_out_the_machine(kit, failed=verdict.error_class is not None)
         except NotMeasuredError as error:
-            return error.fault
+            return evolve(error.fault, detail=self._without_home(error.fault.detail))
         finally:
             self._work.empty()
         return verdict
@@ -73,7 +79,11 @@ class Pipeline:
         if task.hidden_files and not hidden:
             hidden = True
             self._work.lay({**task.hidden_files})
+        given = (cohort.program, *cohort.files, *task.files, *task.hidden_files)
+        as_built = self._work.snapshot(given) if task.cases else None
         for number, case in enumerate((Case(task.expected_stdout, task.stdin), *task.cases)):
+            if as_built and number:
+                self._work.restore(as_built)
             finished = self._run(
                 kit, self._work, cohort.run, cohort.timeout, case.stdin, has_run=number > 0
             )
@@ -98,8 +108,7 @@ class Pipeline:
             ruling = self._run(judge, self._court, judge.cohort.run, judge.cohort.timeout)
         finally:
             self._court.empty()
-        if ruling.status:
-            self._rule_out_the_machine(judge)
+        self._rule_out_the_machine(judge, failed=ruling.status != 0)
         if ruling.limit or ruling.status not in (0, 1):
             ending = ruling.limit or f"status {ruling.status}"
             detail = f"the match command ended with {ending}: {self._text(ruling.stderr)[-1000:]}"
@@ -124,10 +133,7 @@ class Pipeline:
         confined = self._briefing.confined and not self._trusted
         thread = self._thread(kit, scratch, builds=builds) if confined else None
         try:
-            finished = self._runner.run(command, env, stdin.encode(), timeout, thread)
-            if finished.status == -signal.SIGKILL and not finished.limit:
-                # Not our doing, so perhaps the kernel's, short of memory. Twice is no chance.
-                finished = self._runner.run(command, env, stdin.encode(), timeout, thread)
+            return self._runner.run(command, env, stdin.encode(), timeout, thread)
         except OSError as error:
             detail = f"cannot start {command[0]}: {error.strerror}"
             if error.errno == errno.EACCES and not scratch.allows_programs():
@@ -142,7 +148,6 @@ class Pipeline:
                 detail += ". No stage made it; a file beside the experiment is {here}/NAME"
             general = not (is_the_programs and unfit)
             raise NotMeasuredError("toolchain_fault", detail, general=general) from error
-        return finished
 
     def _thread(self, kit: Kit, scratch: Scratch, *, builds: bool = False) -> "ConfinedThread":
         writes = builds and bool(kit.access.writable)
@@ -166,28 +171,28 @@ class Pipeline:
         is_a_tool = os.path.isabs(stage.command[0]) and not step.hidden
         crashed = step.status < 0 and not step.limit and is_a_tool
         if crashed or step.status in stage.fault_statuses:
-            self._rule_out_the_machine(kit)
+            self._rule_out_the_machine(kit, failed=True)
             detail = f"stage {stage.name} broke with status {step.status}: {step.stderr[-1000:]}"
             raise NotMeasuredError("toolchain_fault", detail, general=False)
 
-    def _rule_out_the_machine(self, kit: Kit) -> None:
-        if self._work.is_disk_full():
+    def _rule_out_the_machine(self, kit: Kit, *, failed: bool) -> None:
+        if failed and self._work.is_disk_full():
             folder = os.path.dirname(os.path.dirname(self._work.path))
             raise NotMeasuredError("disk_full", f"{folder} is full. Free it, or set TMPDIR.")
-        for path, stamp in kit.stamps.items():
-            try:
-                now = os.stat(path)
-            except OSError:
-                now = None
-            if now is None or (now.st_size, now.st_mtime_ns) != stamp:
+        for path, before in kit.stamps.items():
+            if stamp(path) != before:
                 detail = f"{path} changed or went missing during the sweep. Put it back."
                 raise NotMeasuredError("toolchain_changed", detail)
 
     def _step(self, name: str, finished: Finished, case: int | None, hidden: bool) -> Step:
         stdout, stderr = self._text(finished.stdout), self._text(finished.stderr)
-        stderr = stderr.replace(self._briefing.home, "~/")
+        stderr = self._without_home(stderr)
+        stdout = self._without_home(stdout) if case is None else stdout
         ms = round(finished.seconds * 1000)
         return Step(name, finished.status, case, hidden, finished.limit, stdout, stderr, ms)
+
+    def _without_home(self, diagnostic: str) -> str:
+        return self._home.sub("~/", diagnostic)
 
     def _text(self, output: bytes) -> str:
         """As it is logged: of bounded size, and the same whichever worker ran it."""

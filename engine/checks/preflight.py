@@ -1,16 +1,18 @@
 """Proving, before anything is spent, that toolchains work and that tasks can be won and lost."""
 
+import math
 import re
 from collections.abc import Iterator
+from queue import SimpleQueue
 from typing import Literal
 
 from attrs import Factory, define, evolve
 
 from ...events.errors import InputError
 from ...events.plan import Plan
-from ...events.types import RunStarted
+from ...events.types import Baseline, RunStarted
 from .batch import check_all
-from .canary import NOT_EXECUTABLE, Canary, empty_jobs, last_words, looks_environmental, signature
+from .canary import NOT_EXECUTABLE, Canary, ending, last_words, looks_environmental
 from .feedback import feedback
 from .fingerprint import differences
 from .interface import Checker, Fault, Job, Outcome, Verdict
@@ -31,7 +33,7 @@ _CONFINEMENT_HINT = (
 class Findings:
     """`passed` counts the references that were green."""
 
-    baselines: dict[str, str] = Factory(dict[str, str])
+    baselines: dict[str, Baseline] = Factory(dict[str, Baseline])
     problems: list[str] = Factory(list[str])
     passed: int = 0
 
@@ -42,29 +44,32 @@ def preflight(
     """`thorough` adds, for every task, that an empty program and a first attempt fail."""
     checker.protections()
     findings = Findings()
-    empties = empty_jobs(plan)
-    on_empty = {name: checker.submit(job) for name, job in empties.items()}
     diagnosed: set[str] = set()
+    quickest: dict[str, int] = {}
     jobs = _jobs(plan, references, thorough=thorough)
     for kind, job, outcome in check_all(checker.submit, checker.slots, jobs):
-        green = isinstance(outcome, Verdict) and outcome.error_class is None
         subject = f"{job.cohort}/{job.task.id}: the {kind}"
-        if kind != "reference":
-            if green:
-                findings.problems.append(f"{subject} passes, but it must fail.")
-        elif green:
+        if isinstance(outcome, Fault) or outcome.error_class:
+            if kind == "reference":
+                problem = f"{subject} fails. {_in_full(plan, job, outcome)}"
+                if job.cohort not in diagnosed and _confinement_matters(checker, job, outcome):
+                    problem += f"\n{_CONFINEMENT_HINT}"
+                diagnosed.add(job.cohort)
+                findings.problems.append(problem)
+        elif kind == "reference":
             findings.passed += 1
+            ms = sum(step.ms for step in outcome.steps)
+            if ms < quickest.get(job.cohort, math.inf):
+                quickest[job.cohort] = ms
+                findings.baselines[job.cohort] = Baseline(job.task.id, job.program, "green")
         else:
-            problem = f"{subject} fails. {_in_full(plan, job, outcome)}"
-            if job.cohort not in diagnosed and _confinement_matters(checker, job, outcome):
-                problem += f"\n{_CONFINEMENT_HINT}"
-            diagnosed.add(job.cohort)
-            findings.problems.append(problem)
-    proven = {cohort for cohort, _ in references}
-    for name, job in empties.items():
-        outcome = on_empty[name].result()
-        findings.baselines[name] = signature(outcome)
-        if name not in proven and (problem := _doubt(checker, job, outcome)):
+            findings.problems.append(f"{subject} passes, but it must fail.")
+    first_tasks = dict(reversed(list(plan.pairs())))
+    for name in (name for name in plan.cohorts if name not in {*quickest, *diagnosed}):
+        job = Job(name, plan.task_for(name, first_tasks[name]), "")
+        outcome = checker.submit(job).result()
+        findings.baselines[name] = Baseline(job.task.id, "", ending(outcome))
+        if problem := _doubt(checker, job, outcome):
             findings.problems.append(f"{name}: the toolchain does not work. {problem}")
     return findings
 
@@ -82,16 +87,18 @@ def require_health(plan: Plan, references: References, checker: Checker) -> Find
     return findings
 
 
-def require_sameness(start: RunStarted, checker: Checker) -> None:
+def require_sameness(start: RunStarted, baselines: dict[str, Baseline], checker: Checker) -> None:
     """A resume must check programs just as the run did so far."""
     mend = "Put it back, or start a new run with --reuse, which buys no reply twice."
     if changed := differences(start.toolchains, checker.toolchains):
         raise InputError(f"the toolchain has changed since this run began: {changed}. {mend}")
     checker.protections()
-    canary = Canary(checker, start.plan, start.baselines)
-    outcomes = {name: checker.submit(job) for name, job in empty_jobs(start.plan).items()}
-    for name, outcome in outcomes.items():
-        if fault := canary.trouble(name, outcome.result()):
+    canary = Canary(checker, start.plan, baselines)
+    faults: SimpleQueue[Fault | None] = SimpleQueue()
+    for cohort in baselines:
+        canary.probe(cohort, faults.put)
+    for _ in baselines:
+        if fault := faults.get():
             raise InputError(f"{fault.detail}\n{mend}")
 
 
@@ -141,7 +148,7 @@ def _confinement_matters(checker: Checker, job: Job, confined: Outcome) -> bool:
         if ran_quietly or confined.error_class is None:
             return False
     free = checker.submit(evolve(job, trusted=True)).result()
-    if signature(free) != signature(confined):
+    if ending(free) != ending(confined):
         return True
     if _gist(free) == _gist(confined) or looks_environmental(free):
         return False

@@ -103,7 +103,7 @@ class Runner:
             poller.register(guard, select.POLLIN)
         started = now = time.monotonic()
         next_census = started + _CENSUS_INTERVAL
-        limit = None
+        limit = census = None
         while not limit and pipes.longest <= self._limits.output_mb * _MB:
             for fd, _ in poller.poll(max(next_census - now, 0) * 1000):
                 if fd == self._child_ended:
@@ -120,9 +120,10 @@ class Runner:
                     pipes.serve(fd)
             now = time.monotonic()
             if now >= next_census:
-                from .census import broken_limit  # Slow to import, and quick commands need none.
+                from .census import Census  # Slow to import, and quick commands need none.
 
-                limit = broken_limit(self._limits, os.getcwd(), now - started, timeout)
+                census = census or Census(self._limits, timeout)
+                limit = census.broken_limit(now - started)
                 cost, now = time.monotonic() - now, time.monotonic()
                 next_census = now + max(_CENSUS_INTERVAL, min(10 * cost, 4 * _CENSUS_INTERVAL))
         return -signal.SIGKILL, limit

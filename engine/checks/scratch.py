@@ -3,10 +3,19 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
 
 _LOW_SPACE = 8 << 20
+_LARGEST_KEPT = 64 << 20
 _LOW_INODES = 64
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+
+
+class Snapshot(NamedTuple):
+    entries: frozenset[str]
+    contents: dict[str, bytes]
 
 
 class Scratch:
@@ -40,9 +49,30 @@ class Scratch:
             finally:
                 os.close(fd)
 
-    def empty(self) -> None:
+    def empty(self, kept: frozenset[str] = frozenset()) -> None:
         for name in os.listdir(self.path):
-            _remove(os.path.join(self.path, name))
+            if name not in kept:
+                _remove(os.path.join(self.path, name))
+
+    def snapshot(self, names: Iterable[str]) -> Snapshot:
+        """The folder's entries, and the content of these files."""
+        contents = {name: content for name in names if (content := self._read(name)) is not None}
+        return Snapshot(frozenset(os.listdir(self.path)), contents)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """So that one case does not meet what another left or used up."""
+        self.empty(snapshot.entries)
+        self.lay({n: was for n, was in snapshot.contents.items() if self._read(n) != was})
+
+    def _read(self, name: str) -> bytes | None:
+        """None unless it is a plain file of a sane size inside the folder."""
+        path = os.path.normpath(os.path.join(self.path, name))
+        with suppress(OSError):
+            is_plain = os.path.isfile(path) and os.path.realpath(path) == path
+            if is_plain and os.path.getsize(path) <= _LARGEST_KEPT:
+                with open(path, "rb") as file:
+                    return file.read()
+        return None
 
     def allows_programs(self) -> bool:
         return not os.statvfs(self.path).f_flag & getattr(os, "ST_NOEXEC", 0)

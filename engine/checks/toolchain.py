@@ -14,9 +14,9 @@ from ..paths import package_folder
 from . import tools
 from .access import allow
 from .ail import INTERNAL_ERROR, Ail, find_ail
-from .fingerprint import content_hash, files_under, stamp
+from .fingerprint import content_hash, files_under
 from .interface import Setup
-from .kit import Briefing, Kit
+from .kit import Briefing, Kit, stamp
 
 JUDGE = "(match)"
 _JUDGE_FILES = ("input", "expected", "actual")
@@ -84,7 +84,11 @@ class Survey:
         return Kit(
             cohort,
             allow((*installed, *executables, *used.values()), writable, self._private, self._here),
-            {str(path): stamp(path) for paths in files.values() for path in paths[:_WATCHED_FILES]},
+            {
+                str(path): stamp(str(path))
+                for paths in files.values()
+                for path in paths[:_WATCHED_FILES]
+            },
         )
 
     def _completed(self, cohort: Cohort, found: dict[str, Path], env: dict[str, str]) -> Cohort:

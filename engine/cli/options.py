@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +16,8 @@ PATH = click.Path(path_type=Path)
 
 def say(text: str) -> None:
     """For people, on stderr, which leaves stdout to the command's result."""
-    print(for_terminal(text), file=sys.stderr, flush=True)
+    with suppress(OSError):  # A closed terminal is no reason to stop paid work.
+        print(for_terminal(text), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Generator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...events.types import ConversationEnded, Event
@@ -29,8 +29,7 @@ def display(folder: Path, state: RunState) -> Generator[Observer]:
 
     def draw() -> None:
         text = f"{ended}/{len(rows)} conversations, {green} green, {state.tokens_spent:,} tokens"
-        with suppress(OSError):  # A closed terminal is no reason to stop paid work.
-            update(ended, text)
+        update(ended, text)
 
     def observe(event: Event, conversation: Conversation | None) -> None:
         nonlocal ended, green, next_time

@@ -44,14 +44,15 @@ def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> i
 @options.run_folder
 @options.model
 @options.changes
+@click.option("--retry-all", is_flag=True, help="Also ask again what was filtered or too large.")
 @options.where
 def resume(run: Path, **flags: Any) -> int:
     """Go on from a run's log. --model chooses the models that a change is for."""
-    from ..inputs.changes import Changes
+    from ..inputs.changes import Resumption
     from ..runs import resume_run
     from .progress import display
 
-    return _conclude(resume_run(run, cast(Changes, flags), cast("Where", flags), display), flags)
+    return _conclude(resume_run(run, cast(Resumption, flags), cast("Where", flags), display), flags)
 
 
 @click.command()
@@ -91,6 +92,7 @@ def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
 
 def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     from ...projections.summary import headline
+    from ..models.interface import LASTING_CAUSES
 
     stop, status = result.stop, result.scores.run_status
     again = ["xmodel-harness", "resume", str(result.folder)]
@@ -103,6 +105,12 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     if stop.detail:
         say(f"\nStopped ({stop.cause}): {stop.detail}")
     if status == "incomplete" or stop.detail:
+        causes = {row.cause for row in result.scores.rows.values() if not row.measured}
+        if causes <= LASTING_CAUSES and not stop.detail:
+            say(f"The rest failed as {', '.join(sorted(causes))}, and would again as things stand.")
+            say(
+                "Change the model's settings with --set, or the server's and then pass --retry-all."
+            )
         say(f"The run is incomplete. To go on:\n  {shlex.join(again)}")
         return 1
     if status == "budget_exceeded":

@@ -1,6 +1,6 @@
 """Flags that change a plan's settings and models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from attrs import evolve
@@ -8,7 +8,7 @@ from attrs import evolve
 from ...events.codec import converter
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings
-from .models import changed
+from .models import changed, name_of
 from .shape import Place, Table, fields_of, structure, suggestion
 
 
@@ -25,15 +25,29 @@ class Changes(TypedDict, total=False):
     concurrency: int | None
 
 
-def changed_plan(plan: Plan, changes: Changes) -> Plan:
-    """For a resume, where `models` chooses the ones to change."""
-    names = changes.get("models") or list(plan.models)
+class Resumption(Changes, total=False):
+    """`models` chooses the ones to change. `retry_all` also takes up lasting failures."""
+
+    retry_all: bool
+
+
+def changed_plan(plan: Plan, changes: Changes, answered: Collection[str]) -> Plan:
+    """For a resume. The models that have `answered` must stay who they are."""
+    names = [name_of(wanted, plan.models) for wanted in changes.get("models") or plan.models]
     for name in names:
         if name not in plan.models:
             raise InputError(f"--model {name} is not in this run. {suggestion(name, plan.models)}")
     models = changed({name: plan.models[name] for name in names}, model_changes(changes))
+    for name, model in models.items():
+        if model.id != plan.models[name].id and name in answered:
+            raise InputError(f"--set id: {name} has already replied. Start a new run instead.")
     settings = changed_settings(plan.settings, changes)
     return evolve(plan, settings=settings, models=plan.models | models)
+
+
+def asked_anew(before: Plan, now: Plan) -> set[str]:
+    """The models whose requests have changed, and so may now pass where they failed."""
+    return {name for name, model in now.models.items() if model.terms != before.models[name].terms}
 
 
 def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Settings:

@@ -13,7 +13,7 @@ from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
 from .cohorts import load_cohort, located
 from .files import read_text, read_toml
-from .models import changed, load_models
+from .models import changed, chosen, load_models
 from .shape import Place, Table, checked, fields_of, refuse_unknown, structure, suggestion
 from .tasks import TaskSet, check_fit, load_tasks
 
@@ -71,8 +71,10 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
 
     mock_path = overrides.get("mock")
     tables = checked(data.get("models", {}), dict[str, Any], place / "models")
-    chosen = list(overrides.get("models") or (["mock"] if mock_path and not tables else []))
-    models = changed(load_models(tables, chosen, here, place / "models"), model_changes(overrides))
+    wanted = list(overrides.get("models") or (["mock"] if mock_path and not tables else []))
+    has_endpoint = bool(mock_path or overrides.get("base_url"))
+    models = chosen(load_models(tables, here, place / "models"), wanted, has_endpoint=has_endpoint)
+    models = changed(models, model_changes(overrides))
 
     plan = Plan(settings, models, cohorts, tasks)
     paths = _reference_paths(plan, task_set, place)
@@ -80,7 +82,6 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
     answers += [file for file in paths.values() if file.parent != tasks_path]
     sources = Sources(
         here=portable(here),
-        experiment=portable(path),
         specs={name: portable(loaded[name][1]) for name in cohorts},
         answers=tuple(dict.fromkeys(map(portable, answers))),
     )

@@ -11,30 +11,39 @@ from ...events.errors import InputError
 from ...events.plan import Model
 from ..paths import portable
 from .cohorts import located
-from .shape import Place, Table, checked, structure
+from .shape import Place, Table, checked, structure, suggestion
 
 DEFAULT_URL = "https://openai.inference.de-txl.ionos.com/v1"
 DEFAULT_KEY_VARIABLE = "IONOS_API_TOKEN"
 _NEW_CAP_HOSTS = ("api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 
 
-def load_models(tables: Table, chosen: list[str], here: Path, place: Place) -> dict[str, Model]:
-    """A chosen name selects a table by its name or id, or else defines a model by its id."""
-    models = {name: _model(name, table, here, place / name) for name, table in tables.items()}
-    if not chosen:
-        return models
-    names = {model.id: name for name, model in models.items()} | {name: name for name in models}
-    return {
-        names.get(name, name): models.get(names.get(name, ""))
-        or _model(name, {}, here, Place("--model"))
-        for name in chosen
-    }
+def load_models(tables: Table, here: Path, place: Place) -> dict[str, Model]:
+    return {name: _model(name, table, here, place / name) for name, table in tables.items()}
+
+
+def name_of(wanted: str, models: dict[str, Model]) -> str:
+    """`--model` gives a table's name or its id."""
+    by_id = (name for name, model in models.items() if model.id == wanted)
+    return wanted if wanted in models else next(by_id, wanted)
+
+
+def chosen(models: dict[str, Model], wanted: list[str], *, has_endpoint: bool) -> dict[str, Model]:
+    """A name that no table has defines a model by its id."""
+    names = [name_of(name, models) for name in wanted] or list(models)
+    uses_default = any(_origin(model.base_url) == _origin(DEFAULT_URL) for model in models.values())
+    for name in names:
+        # A slip must not send the experiment to a provider that its file never names.
+        if name not in models and models and not (has_endpoint or uses_default):
+            raise InputError(
+                f"--model {name} is not in the experiment. {suggestion(name, models)} "
+                "For a new model, add --base-url."
+            )
+    return {name: models.get(name) or _model(name, {}, Path(), Place("--model")) for name in names}
 
 
 def changed(models: dict[str, Model], changes: Table) -> dict[str, Model]:
     """Apply flags to each model. A key goes only to the endpoint that it was named for."""
-    if "id" in changes:
-        raise InputError("--set: a model's `id` cannot change. Use --model on a new run.")
     if changes.get("ca_file"):
         changes = changes | {"ca_file": portable(Path(str(changes["ca_file"])).expanduser())}
     result = {name: _changed(model, changes) for name, model in models.items()}

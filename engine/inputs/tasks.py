@@ -47,8 +47,7 @@ def load_tasks(path: Path) -> TaskSet:
         if task.id in tasks:
             other = places[task.id].source
             raise (place / "id").error(f"is {task.id!r}, as in {other}. Give each task its own.")
-        content = evolve(task, id="", title="", meta={}, reference_solution=None)
-        tasks[task.id], places[task.id] = evolve(task, digest=digest(content)), place
+        tasks[task.id], places[task.id] = evolve(task, digest=digest(task.content)), place
     if not tasks:
         raise InputError(f"{path}: no tasks found. Add *.task.json files, or name a JSONL file.")
     return TaskSet(dict(sorted(tasks.items())), places, folder, file_names)

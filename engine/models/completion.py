@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, cast
 
-from ...events.plan import Usage
+from ...events.plan import BYTES_PER_TOKEN, Usage
 
-_BYTES_PER_TOKEN = 4
 _LARGEST_NUMBER = 10**9
 _ERROR_DEPTH = 6
 _ERROR_WIDTH = 20
@@ -123,7 +122,7 @@ def reported_cost(document: object) -> float | None:
 
 
 def _tokens_in(size: int) -> int:
-    return max(math.ceil(size / _BYTES_PER_TOKEN), 1)
+    return max(math.ceil(size / BYTES_PER_TOKEN), 1)
 
 
 def _at(value: object, *path: str | int) -> object:

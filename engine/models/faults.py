@@ -76,7 +76,8 @@ REJECTED = Fault(
 FILTERED = Fault("filtered", "fail")
 CONTEXT_TRUNCATED = Fault("context_truncated", "fail")
 REPLY_TOO_LARGE = Fault("reply_too_large", "fail")
-TIMEOUT = Fault("timeout", "fail", retries=1)  # Just once, as it may have been billed.
+# Just once, as it may have been billed.
+TIMEOUT = Fault("timeout", "fail", 1, "Check the server, or resume with a longer --deadline.")
 EMPTY_REPLY = Fault("empty_reply", "fail", retries=1)
 RATE_LIMIT = Fault("rate_limit", "stop", 5, _SLOWER)
 OVERLOADED = Fault("overloaded", "stop", None, _LATER)

@@ -1,17 +1,15 @@
 """A model behind an OpenAI-compatible chat-completions endpoint."""
 
 import os
-import random
 import time
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
 
 import orjson
 from attrs import evolve
 
 from ...events.errors import InputError
 from ...events.plan import Model, Usage
-from ...events.types import CallFailed, ReplyReceived
+from ...events.types import CUT_OFF, CallFailed, ReplyReceived
 from . import faults
 from .completion import (
     Completion,
@@ -27,27 +25,13 @@ from .faults import Fault
 from .interface import Failure, Request
 from .pacing import Pacer
 from .redaction import Redactor
+from .retries import Setback, decide, retries_spent
 from .streak import Streak
 from .truncation import is_truncated
 from .wire import NETWORK_ERRORS, REPLY_LIMIT, Answer, Wire
 
-RATE_LIMIT_WAIT = 30
-LONGEST_WAIT = 300
-_JITTER = 0.25
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-trace-id", "apim-request-id")
 _ABORTED = ("error", "abort", "insufficient_system_resource")
-_CUT_OFF = ("length", "model_length", "repetition")
-
-
-class _Setback(NamedTuple):
-    """A fault as one attempt met it. `said` is the server's text, and not yet redacted."""
-
-    fault: Fault
-    summary: str
-    said: str = ""
-    usage: Usage = Usage()
-    cost: float | None = None
-    requested_wait: float | None = None
 
 
 class HttpProvider:
@@ -79,22 +63,22 @@ class HttpProvider:
         sent = time.monotonic()
         outcome, request_id = self._call(request, sent)
         self._streak.call_ended(request.conversation, replied=isinstance(outcome, ReplyReceived))
-        if isinstance(outcome, _Setback):
+        if isinstance(outcome, Setback):
             return self._failure(request, outcome, sent, request_id)
         return outcome
 
     def cancel(self) -> None:
         self._pacer.cancel()
 
-    def _call(self, request: Request, sent: float) -> tuple[ReplyReceived | _Setback, str | None]:
+    def _call(self, request: Request, sent: float) -> tuple[ReplyReceived | Setback, str | None]:
         payload = orjson.dumps({**self._fields, "messages": request.messages})
         try:
             answer = self._wire.post(payload)
         except NETWORK_ERRORS as error:
             fault, said = faults.of_exception(error)
-            if fault is faults.STALE_CONNECTION and _retries_spent(request, fault) == fault.retries:
+            if fault is faults.STALE_CONNECTION and retries_spent(request, fault) == fault.retries:
                 fault = faults.CONNECTION
-            return _Setback(fault, f"calling {self._place}", said), None
+            return Setback(fault, f"calling {self._place}", said), None
         ms = round((time.monotonic() - sent) * 1000)
         request_id = self._request_id(answer)
         return self._read(request, answer, request_id, ms), request_id
@@ -105,11 +89,11 @@ class HttpProvider:
 
     def _read(
         self, request: Request, answer: Answer, request_id: str | None, ms: int
-    ) -> ReplyReceived | _Setback:
+    ) -> ReplyReceived | Setback:
         document, excess = _parse_within_limits(answer.body)
         cost = reported_cost(document)
         if complaint := complaint_in(document, answer.status):
-            return _Setback(
+            return Setback(
                 faults.of_complaint(complaint, self._fields),
                 f"HTTP {complaint.status} from {self._place}",
                 answer.headers.get("location") or complaint.message,
@@ -119,12 +103,12 @@ class HttpProvider:
             )
         if excess:
             billed = evolve(self.worst_case(request), estimated=True)
-            return _Setback(faults.REPLY_TOO_LARGE, excess, usage=billed)
+            return Setback(faults.REPLY_TOO_LARGE, excess, usage=billed)
         completion = completion_in(document)
         if completion is None:
             summary = f"HTTP {answer.status} from {self._place} holds no chat completion"
             said = answer.body.decode(errors="replace")
-            return _Setback(faults.BAD_REPLY, summary, said, reported_usage(document), cost)
+            return Setback(faults.BAD_REPLY, summary, said, reported_usage(document), cost)
         usage = charged_usage(document, completion, _prompt_bytes(request))
         if flaw := _flaw(request, completion, usage):
             return flaw._replace(usage=usage, cost=cost)
@@ -143,29 +127,15 @@ class HttpProvider:
         )
 
     def _failure(
-        self, request: Request, setback: _Setback, sent: float, request_id: str | None = None
+        self, request: Request, setback: Setback, sent: float, request_id: str | None = None
     ) -> Failure:
         fault = setback.fault
         said = self._redactor.message(setback.said)
         detail = f"{setback.summary}: {said}" if said else setback.summary
-        action: Literal["retry", "fail", "stop"] = fault.then
-        retry_in = None
-        retries = len(self._model.retry_waits) if fault.retries is None else fault.retries
-        spent = _retries_spent(request, fault)
-        if spent < retries and (setback.requested_wait or 0) > LONGEST_WAIT:
-            action = "stop"
-            detail += f" (it asks for a wait of {setback.requested_wait:.6g} s)"
-        elif spent < retries:
-            action = "retry"
-            wait = self._wait(setback, spent)
-            retry_in = round(wait * random.uniform(1, 1 + _JITTER), 3)
-            if fault in (faults.RATE_LIMIT, faults.OVERLOADED):
-                self._pacer.back_off(sent, time.monotonic(), wait)
-        elif spent:
-            detail += f" (after {spent + 1} attempts)"
-        elif self._completes_streak(request, fault):
-            action = "stop"
-            detail += " (as for several tasks in a row)"
+        action, remark, retry_in = decide(
+            request, setback, sent, self._model, self._pacer, self._streak
+        )
+        detail += remark
         if action == "stop":
             detail = f"model {self._name}: {detail.rstrip('.')}. {self._advice(fault)}"
         event = CallFailed(
@@ -179,24 +149,6 @@ class HttpProvider:
             request_id,
         )
         return Failure(event, action)
-
-    def _wait(self, setback: _Setback, spent: int) -> float:
-        if setback.requested_wait is not None:
-            return setback.requested_wait
-        if setback.fault is faults.RATE_LIMIT:
-            return RATE_LIMIT_WAIT
-        if setback.fault is faults.STALE_CONNECTION or not self._model.retry_waits:
-            return 0
-        return self._model.retry_waits[spent]
-
-    def _completes_streak(self, request: Request, fault: Fault) -> bool:
-        if fault in (faults.CONTEXT_OVERFLOW, faults.REQUEST_TOO_LARGE):
-            # Once any prompt has fitted, length is a matter of the conversation.
-            if self._streak.has_had_reply or any(usage.total for usage in request.earlier_usage):
-                return False
-        elif fault is not faults.REJECTED:
-            return False
-        return self._streak.is_completed_by(request.conversation)
 
     def _advice(self, fault: Fault) -> str:
         variables = filter(None, [self._model.api_key_env, *self._model.headers_env.values()])
@@ -215,28 +167,23 @@ def _parse_within_limits(body: bytearray) -> tuple[object, str | None]:
         return None, "the reply's JSON is nested too deeply"
 
 
-def _flaw(request: Request, completion: Completion, usage: Usage) -> _Setback | None:
+def _flaw(request: Request, completion: Completion, usage: Usage) -> Setback | None:
     """Why a well-formed completion cannot stand as the model's answer, if it cannot."""
     reason = completion.finish_reason or ""
     if reason in _ABORTED:
-        return _Setback(faults.ABORTED, "the server broke off its reply", reason)
+        return Setback(faults.ABORTED, "the server broke off its reply", reason)
     if completion.refusal or reason.startswith("content_filter"):
-        return _Setback(faults.FILTERED, "the reply was withheld", completion.refusal or reason)
+        return Setback(faults.FILTERED, "the reply was withheld", completion.refusal or reason)
     if len(request.earlier_usage) > 1 and is_truncated(request, usage):
-        return _Setback(
+        return Setback(
             faults.CONTEXT_TRUNCATED,
             f"the prompt stays at about {usage.prompt_tokens} tokens as the history grows, so the "
             "server probably drops messages. Enlarge its window (Ollama: OLLAMA_CONTEXT_LENGTH)",
         )
-    is_empty = not completion.content.strip() and reason not in _CUT_OFF
-    if is_empty and not _retries_spent(request, faults.EMPTY_REPLY):
-        return _Setback(faults.EMPTY_REPLY, "the reply has no text")
+    is_empty = not completion.content.strip() and reason not in CUT_OFF
+    if is_empty and not retries_spent(request, faults.EMPTY_REPLY):
+        return Setback(faults.EMPTY_REPLY, "the reply has no text")
     return None
-
-
-def _retries_spent(request: Request, fault: Fault) -> int:
-    causes = faults.SHARING_RETRIES if fault.retries is None else (fault.cause,)
-    return sum(event.cause in causes and event.retry_in is not None for event in request.failures)
 
 
 def _prompt_bytes(request: Request) -> int:

@@ -2,13 +2,12 @@
 
 from itertools import pairwise
 
-from ...events.plan import Usage
+from ...events.plan import BYTES_PER_TOKEN, Usage
 from .interface import Request
 
 _SMALLEST_WINDOW = 256  # Tokens.
-_CLEAR_GROWTH = 200  # Characters, as are the next three.
+_CLEAR_GROWTH = 200  # Characters, as are the next two.
 _VAST_GROWTH = 8192
-_USUAL_TOKEN = 4
 _LONGEST_TOKEN = 32
 
 
@@ -33,4 +32,4 @@ def is_truncated(request: Request, usage: Usage) -> bool:
         return 2 * usage.prompt_tokens >= max(counts)
     # A count that is tiny or never moves may be made up, so it takes far more to convict.
     total_growth = turns[-1][0] - turns[0][0]
-    return total_growth >= max(_VAST_GROWTH, _USUAL_TOKEN * max(counts))
+    return total_growth >= max(_VAST_GROWTH, BYTES_PER_TOKEN * max(counts))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from ...events import log
-from ...events.codec import digest
-from ...events.dialogue import Message, messages
-from ...events.plan import Key, Plan
-from ...events.types import ReplyReceived
-from ..state import Replay
-from .interface import Request
-from .mock import entry_for
+from ..events import log
+from ..events.codec import digest
+from ..events.dialogue import Message, messages
+from ..events.plan import Key, Plan
+from ..events.types import ReplyReceived
+from .models.interface import Request
+from .models.mock import entry_for
+from .state import Replay
 
 
 class _Bookmark(NamedTuple):
@@ -56,10 +56,7 @@ class Recall:
 
 
 def _identity(plan: Plan, key: Key, turn: int, sent: list[Message]) -> str:
-    """All that decides a reply. Keys, deadlines and rates do not."""
-    model = plan.models[key.model]
-    endpoint = model.base_url.rstrip("/") if plan.mock is None else entry_for(plan.mock, key, turn)
-    temperature = model.temperature if model.temperature == "omit" else float(model.temperature)
-    settings = (temperature, model.max_tokens, model.max_tokens_field, model.body, model.headers)
-    spec = plan.cohorts[key.cohort].spec_digest
-    return digest([endpoint, model.id, settings, spec, sent[1:], key.sample])
+    terms = plan.models[key.model].terms
+    if plan.mock is not None:
+        terms["endpoint"] = entry_for(plan.mock, key, turn)
+    return digest([terms, plan.cohorts[key.cohort].spec_digest, sent[1:], key.sample])
