@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..events.errors import InputError
 from ..events.plan import Plan
+from .inputs.experiment import Experiment
 from .inputs.files import read_text
 from .notices import notice
 
@@ -15,6 +16,13 @@ def warn_of_same_samples(plan: Plan) -> None:
             "samples.temperature_zero",
             f"Warning: {plan.settings.samples} samples at temperature 0 ({', '.join(greedy)}) "
             "will be nearly the same, and each is paid for. Raise the temperature, or add tasks.",
+        )
+
+
+def warn_of_strays(experiment: Experiment) -> None:
+    for path in experiment.strays:
+        notice(
+            "tasks.stray", f"Warning: {path} is left out, as its name does not end in .task.json."
         )
 
 

@@ -32,7 +32,7 @@ def dry_run(experiment: Experiment, out: Path, reuse: Sequence[Path], where: Whe
         f"references: {len(experiment.references):,}, all green",
         f"protections: {protections}",
         forecast(experiment.plan),
-        *(["  Replies found by --reuse will lower the cost."] if reuse else []),
+        *(["  (before --reuse, whose replies are free)"] if reuse else []),
     ]
     return "\n".join((*lines, "Nothing was spent."))
 

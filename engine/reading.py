@@ -1,5 +1,6 @@
 """Reading a run. Nothing here executes anything or opens a connection."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from ..events.errors import InputError
@@ -26,12 +27,24 @@ def read_scores(run: Path, max_turns: int | None = None) -> Scores:
     return Scores.of(replay, max_turns)
 
 
-def read_comparisons(run: Path, other: Path | None) -> list[Comparison]:
+def read_comparisons(
+    run: Path, other: Path | None, cohorts: Collection[str] = ()
+) -> list[Comparison]:
+    """Naming `cohorts` leaves out the others, and so also the correction for them."""
+
+    def scores_of(each: Path) -> Scores:
+        scores = read_scores(each)
+        if unknown := set(cohorts) - scores.plan.cohorts.keys():
+            raise InputError(
+                f"--cohort {min(unknown)}: {each} has {', '.join(scores.plan.cohorts)}."
+            )
+        return scores.only(cohorts) if cohorts else scores
+
     if other is None:
-        return compare_cohorts(read_scores(run))
+        return compare_cohorts(scores_of(run))
     first, second = (log_path(each).absolute().parent.name for each in (run, other))
     names = (first, second) if first != second else (str(run), str(other))
-    return compare_runs(read_scores(run), read_scores(other), names)
+    return compare_runs(scores_of(run), scores_of(other), names)
 
 
 def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> Scores:

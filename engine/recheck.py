@@ -58,7 +58,7 @@ def recheck(run: Path, today: Experiment | None, where: Where) -> Rechecked:
 
     with open_checker(plan, [replay.path.parent], where) as checker:
         # References are left out: a toolchain that fails them moves verdicts, and that is the news.
-        canary = Canary(checker, plan, require_health(plan, {}, checker).baselines)
+        canary = Canary(checker, plan, require_health(plan, None, checker).baselines)
         for (reply, check), job, outcome in check_all(canary.submit, checker.slots, jobs()):
             before = (check and check.error_class) or "green"
             if isinstance(outcome, Fault):

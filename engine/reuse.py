@@ -9,7 +9,7 @@ from attrs import evolve
 from ..events import log
 from ..events.codec import digest
 from ..events.dialogue import Message, messages
-from ..events.plan import Key, Plan
+from ..events.plan import Key, Model, Plan
 from ..events.types import ReplyReceived
 from .models.interface import Request
 from .models.mock import entry_for
@@ -26,6 +26,7 @@ class Recall:
 
     def __init__(self, runs: Iterable[Path], plan: Plan) -> None:
         self._plan = plan
+        self._earlier: list[Model] = []
         self._bookmarks: dict[str, dict[Key, _Bookmark]] = {}
         for run in runs:
             self._index(Replay(run))
@@ -44,6 +45,23 @@ class Recall:
         source = reply.source or path.absolute().parent.name
         return evolve(reply, conversation=key, origin="reuse", source=source)
 
+    def outlook(self) -> str:
+        """How many first requests have a recorded reply and, if none has, perhaps why."""
+        plan = self._plan
+        keys = list(plan.conversations())
+        paid = [key for key in keys if plan.task_for(key.cohort, key.task).first_attempt is None]
+        found = sum(_identity(plan, k, 1, messages(plan, k, ())) in self._bookmarks for k in paid)
+        if not paid:
+            return "--reuse: the tasks supply every first attempt; identical repairs are free."
+        text = f"--reuse has {found:,} of {len(paid):,} first replies."
+        if found or not self._earlier:
+            return text
+        old, new = self._earlier[0].terms, next(iter(plan.models.values())).terms
+        changes = [
+            f"{name} was {old[name]}, now {new[name]}" for name in old if old[name] != new[name]
+        ]
+        return f"{text} Requests must be identical: {'; '.join(changes) or 'the prompts differ'}."
+
     def _index(self, replay: Replay) -> None:
         before = replay.end
         for event in replay:
@@ -53,6 +71,7 @@ class Recall:
                 twins = self._bookmarks.setdefault(_identity(plan, key, event.turn, sent), {})
                 twins.setdefault(key, _Bookmark(replay.path, before))
             before = replay.end
+        self._earlier += replay.state.plan.models.values()
 
 
 def _identity(plan: Plan, key: Key, turn: int, sent: list[Message]) -> str:

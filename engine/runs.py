@@ -27,7 +27,7 @@ from ..projections.artifacts import write_last_turn, write_turns
 from ..projections.outputs import write_outputs, write_status
 from ..projections.scores import Scores
 from . import VERSION
-from .cautions import warn_of_edited_specs, warn_of_same_samples
+from .cautions import warn_of_edited_specs, warn_of_same_samples, warn_of_strays
 from .checks.canary import Canary
 from .checks.interface import Checker
 from .checks.opening import Where, open_checker
@@ -80,6 +80,9 @@ def prepared(
     with open_checker(plan, [out], where) as checker:
         parts = Parts(checker, open_providers(plan), Recall(reuse, plan))
         warn_of_same_samples(plan)
+        warn_of_strays(experiment)
+        if reuse:
+            notice("reuse.outlook", parts.recall.outlook())
         baselines = require_health(plan, experiment.references, checker).baselines
         yield RunStarted(VERSION, plan, checker.toolchains, baselines, checker.ail), parts
 
@@ -205,9 +208,14 @@ def _still_there(plan: Plan) -> list[Path]:
 
 def _report_failed_calls(event: Event, _: Conversation | None) -> None:
     if isinstance(event, CallFailed):
-        then = "" if event.retry_in is None else f" Asking again in {event.retry_in:.1f} s."
+        then = "" if event.retry_in is None else f"; asking again in {event.retry_in:.1f} s"
         name = event.conversation.name
-        notice("call.failed", f"{event.detail}{then}", cause=event.cause, conversation=name)
+        notice(
+            "call.failed",
+            f"{event.detail.rstrip('.')}{then}.",
+            cause=event.cause,
+            conversation=name,
+        )
 
 
 @contextmanager

@@ -108,7 +108,8 @@ def _refuse_newer_format(path: Path, first_line: bytes) -> None:
     try:
         version = orjson.loads(first_line)["format"]
     except (ValueError, KeyError, TypeError):
-        raise damaged(path, 1, "not the start of an xmodel-harness log") from None
+        problem = "not the start of a log. Name a run's folder, or restore its log from a copy."
+        raise LogError(f"{path} line 1: {problem}") from None
     if version != FORMAT:
         raise LogError(
             f"{path}: written in log format {version}, but this release reads format {FORMAT}. "

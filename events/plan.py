@@ -81,7 +81,8 @@ class Model:
             "endpoint": self.base_url.rstrip("/"),
             "id": self.id,
             "temperature": "omit" if self.temperature == "omit" else float(self.temperature),
-            "cap": (self.max_tokens_field, self.max_tokens),
+            "max_tokens": self.max_tokens,
+            "max_tokens_field": self.max_tokens_field,
             "body": self.body,
             "headers": self.headers,
         }

@@ -29,10 +29,10 @@ _NUMBER = re.compile(r"\b(?:0x[0-9a-fA-F]+|\d+)\b")
 
 def signature(check: ProgramChecked, pattern: str | None) -> str:
     """What a failure has in common with others of its kind: its error code, or its gist."""
-    if check.error_class in _BY_CLASS or not check.steps:
+    if not check.steps:
         return _BY_CLASS.get(check.error_class or "", "")
     step = check.steps[-1]
-    if check.error_class == "output":
+    if step.case is not None and not (step.status or step.limit):
         return "wrong output on a hidden case" if step.case else "wrong output"
     if step.limit:
         return f"stopped by a limit: {step.limit}"

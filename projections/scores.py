@@ -1,6 +1,7 @@
 """The fold that every figure starts from: one small row for each planned conversation."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from copy import copy
 
 from attrs import define, evolve
 
@@ -89,6 +90,13 @@ class Scores:
         for event in rest:
             scores.apply(event)
         return scores
+
+    def only(self, cohorts: Collection[str]) -> "Scores":
+        part = copy(self)
+        kept = {name: cohort for name, cohort in self.plan.cohorts.items() if name in cohorts}
+        part.plan = evolve(self.plan, cohorts=kept)
+        part.rows = {key: row for key, row in self.rows.items() if key.cohort in kept}
+        return part
 
     @property
     def run_status(self) -> str:

@@ -1,7 +1,5 @@
 """How far a run has come, also while it goes on."""
 
-import math
-
 from .arms import Arm, arms_of
 from .facts import SCRIPTED, stop_of, unmeasured_by_cause
 from .figures import arm_heading
@@ -10,29 +8,30 @@ from .scores import Score, Scores
 from .text import one_line
 
 
-def status_text(scores: Scores, running: bool) -> str:
+def status_text(scores: Scores, running: bool, spent: tuple[int, float]) -> str:
+    """`spent` is the tokens and money that the budgets count."""
+    tokens, cost = spent
     arms = arms_of(scores)
     measured = sum(arm.measured for arm in arms)
     lines = [
         f"{'running' if running else scores.run_status}: "
         f"{measured:,} of {counted(len(scores.rows), 'conversation')} measured",
-        f"tokens: {whole(sum(arm.tokens for arm in arms))}"
-        f" (budget {whole(scores.plan.settings.token_budget)})",
+        f"tokens: {whole(tokens)} (budget {whole(scores.plan.settings.token_budget)})",
     ]
-    cost, cost_budget = math.fsum(arm.cost for arm in arms), scores.plan.settings.cost_budget
+    cost_budget = scores.plan.settings.cost_budget
     if cost or cost_budget:
         lines.append(
             f"money: {money(cost)}" + f" (budget {money(cost_budget)})" * bool(cost_budget)
         )
     if scores.reused_replies:
-        lines.append(f"reused replies: {scores.reused_replies:,}, which no budget counts")
+        lines.append(f"reused replies: {scores.reused_replies:,}, which only the table counts")
     if scores.failed_calls:
         lines.append(f"failed calls: {scores.failed_calls:,}")
-    ended = (row for row in scores.rows.values() if not (running and _is_open(row)))
+    ended = (row for row in scores.rows.values() if not _is_open(row))
     if unmeasured := unmeasured_by_cause(ended, scores):
         lines.append(f"not measured: {listed(unmeasured.items())}")
     if not running and measured < len(scores.rows):
-        lines.append(f"stopped: {stop_of(scores) or 'with work left'}")
+        lines.append(f"stopped: {stop_of(scores) or 'with work left'}; `resume` goes on")
     table = Table(
         "",
         (arm_heading(scores), "green", "failed", "not measured", "to do", "tokens"),

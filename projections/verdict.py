@@ -81,7 +81,9 @@ def _what_would_settle(green: Comparison, family: int) -> Iterator[str]:
 
 def _other_advantages(comparisons: Sequence[Comparison]) -> Iterator[str]:
     for each in comparisons:
-        if _is_significant(each.p_worst):
+        # The padded interval is the more cautious of the two on few tasks.
+        excludes_zero = (each.low or 0) * (each.high or 0) > 0
+        if _is_significant(each.p_worst) and excludes_zero:
             (leader, ahead), (_, behind) = _ranked(each)
             level = whole if each.metric == "tokens" else percent
             advantage = _ADVANTAGES[each.metric]

@@ -27,7 +27,12 @@ def test_show_prints_one_conversation_or_the_choices(run):
     shown = harness("show", run, "b", "t2").stdout
     assert "echo no" in shown and 'wrong output, got "no\\n"' in shown
     assert harness("show", run, "--cohort", "b", "--task", "t2").stdout == shown
-    assert "mock/a/t2/1" in harness("show", run, "t2", expect=2).stderr
+    assert "mock/a/t2/1  green" in harness("show", run, "t2", expect=2).stderr
+
+
+def test_replay_does_not_write_into_another_run(run, tmp_path):
+    (tmp_path / "events.jsonl").write_text("another")
+    assert "another run's log" in harness("replay", run, "--out", tmp_path, expect=2).stderr
 
 
 def test_export_by_conversation_and_by_turn(run, tmp_path):

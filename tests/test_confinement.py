@@ -274,3 +274,22 @@ def test_without_landlock_it_refuses_and_names_the_way_out(study):
     study.task("t", "echo ok")
     assert "--no-confinement" in study.refusal(command=command)
     assert study.run("--no-confinement", command=command).status == "ok"
+
+
+def test_older_runs_and_unselected_references_are_hidden_beneath_uses(study):
+    study.settings["cohorts"]["sh"]["uses"] = ["."]
+    study.write("references/other.sh", "echo ok")
+    study.task("other", "echo ok", reference_solution="../references/other.sh")
+    older = study.run("--out", study.folder / "older")
+    study.task("t", f"cat {older.log} {study.folder}/references/other.sh; echo ok")
+    assert study.run("--task", "t").column("turns_to_green") == ["1"]
+
+
+def test_a_library_that_only_real_programs_load_is_not_the_models_fault(study, tmp_path):
+    (tmp_path / "prelude").write_text("")
+    lazy = f"[ ! -s prog.sh ] || cat {tmp_path}/prelude && sh prog.sh"
+    study.settings["cohorts"]["sh"]["run"] = ["sh", "-c", lazy]
+    study.task("t", "echo ok")
+    run = study.run(expect=1)
+    assert run.column("final_status") == ["unfinished"]
+    assert "`uses`" in run.events("conversation_ended")[0]["detail"]

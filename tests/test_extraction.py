@@ -39,6 +39,13 @@ D = P.replace("n * 2", "n * 3")
         f"Let me see.</think>\n{P}",
         f"Let me see.</think>{P}",
         f"Sure.\n<think>\n{F}c\n{D}{F}\n</think>\n{F}c\n{P}{F}",
+        f"{F}c\n{P}{F}\n<think>done</think>",
+        f"<think>a</think>\n{F}c\n{P}{F}\n<think>ok</think>\nThat is it.",
+        f"{F}c\n{P}{F}\nNo </think> here.",
+        f"1. Code:\n   {F}c\n{P}   {F}\nDone.",
+        f"{F}c\n{P}{F} Hope this helps!",
+        f"\ufeff{F}c\n{P}{F}",
+        f"{F}c\n{F}c\n{P}{F}",
         f"{P}{F}",
         f"{P}{F}\n",
         f"{P}{F}\nThat doubles it.",
@@ -65,6 +72,24 @@ def test_each_of_these_replies_yields_the_program(reply):
 @pytest.mark.parametrize("form", ["{}", F + "c\n{}" + F])
 def test_a_program_survives_as_it_is(program, form):
     assert extract(form.format(program), "c", COHORT) == program
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        'def f():\n    """Title\n    ~~~~~\n    """\n',
+        f'"""Use:\n{F}\nf()\n{F}\n"""\nprint(1)\n',
+        f"/* Use:\n{F}\nf()\n{F}\n*/\nint x;\n",
+    ],
+)
+def test_a_fence_in_a_bare_programs_own_documentation_is_not_the_program(program):
+    assert extract(program, "c", COHORT) == program
+
+
+def test_an_indented_fence_does_not_close_a_block_and_a_block_may_be_one_line():
+    program = f'def f():\n    """\n    {F}\n    f()\n    {F}\n    """\n'
+    assert extract(f"{F}c\n{program}{F}", "c", COHORT) == program
+    assert extract(f"{F}c int x;{F}", "c", COHORT) == "int x;\n"
 
 
 def test_four_backticks_can_hold_three():

@@ -233,3 +233,9 @@ def test_a_closed_pipe_is_no_traceback(study):
     run = study.run()
     pipe = ("sh", "-c", f'"{COMMAND}" "$@" | true', "-")
     assert harness("export", run, command=pipe).stderr == ""
+
+
+def test_a_task_with_the_wrong_file_name_is_pointed_out(study):
+    study.task("t", "echo ok")
+    study.write("tasks/u.task.json.txt", '{"expected_stdout": ""}')
+    assert "u.task.json.txt is left out" in study.run().stderr

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from study import COMMAND, SHELL, C, Run, Study, harness, reply
+from study import COMMAND, PYTHON, SHELL, C, Run, Study, harness, reply
 
 CASES = {"stdin": "1\n", "expected_stdout": "2\n"} | {
     "cases": [{"stdin": "7331\n", "expected_stdout": "14662\n"}]
@@ -198,3 +198,30 @@ def test_a_compiler_that_crashes_is_not_the_models_fault(study, crash):
     assert run.column("final_status") == ["unfinished", "green"]
     assert run.column("error_classes") == ["", ""]
     assert run.status == "incomplete"
+
+
+def test_checks_that_share_a_cache_never_see_each_others_output(study):
+    build = "cp prog.sh {here}/cache/built; sleep 0.02"
+    cohort = {"stages": [{"name": "build", "command": ["sh", "-c", build]}], "writable": ["cache"]}
+    study.settings["cohorts"]["sh"] |= cohort | {"run": ["sh", "{here}/cache/built"]}
+    study.write("cache/built", "")
+    for n in range(8):
+        study.task(f"t{n}", f"echo {n}", expected_stdout=f"{n}\n")
+    assert study.run().column("turns_to_green") == ["1"] * 8
+
+
+def test_a_command_that_names_the_wrong_file_is_refused_without_a_reference(study):
+    study.settings["cohorts"] = {"py": PYTHON | {"run": ["python3", "main.py"]}}
+    study.task("t", "print('ok')")
+    assert "main.py" in study.refusal()
+
+
+@pytest.mark.parametrize(("proven", "status"), [(True, "turn_limit"), (False, "unfinished")])
+def test_a_build_that_makes_no_program_is_the_models_fault_once_proven(study, proven, status):
+    stage = {"name": "build", "command": ["sh", "prog.sh"]}
+    study.settings["cohorts"]["sh"] |= {"stages": [stage], "run": ["./made"]}
+    study.task("t", "true")
+    if proven:
+        study.write("tasks/t.reference.sh", "printf '#!/bin/sh\\necho ok' > made; chmod +x made")
+    run = study.run("--max-turns", 1, expect=0 if proven else 1)
+    assert run.column("final_status") == [status]

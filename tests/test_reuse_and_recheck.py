@@ -2,7 +2,7 @@ import json
 
 import pytest
 from fake_provider import FakeProvider, completion
-from study import SHELL, harness
+from study import SHELL, C, harness
 
 TASK_B = {"id": "b", "description": "Solve b.", "expected_stdout": "ok\n"}
 
@@ -61,6 +61,17 @@ def test_neither_another_endpoint_nor_a_mock_stands_in_for_a_model(study, server
     with FakeProvider(completion("echo ok")) as other:
         study.run("--reuse", real, "--base-url", other.url)
     assert (len(server.requests), len(other.requests)) == (3, 1)
+
+
+def test_a_linkers_temporary_names_do_not_defeat_reuse(study):
+    study.settings |= {"max_turns": 3, "cohorts": {"c": C}}
+    study.task("t")
+    with FakeProvider(completion("int g(void); int main(void) { return g(); }")) as server:
+        study.serve(server.url)
+        again = study.run("--reuse", first := study.run())
+        assert len(server.requests) == 3 and "has 1 of 1 first replies" in again.stderr
+        other = harness(*study.arguments("--reuse", first, "--max-tokens", 5, "--dry-run"))
+    assert "has 0 of 1" in other.stderr and "max_tokens was 8192, now 5" in other.stderr
 
 
 def test_recheck_lists_the_verdicts_that_moved(study):

@@ -104,6 +104,7 @@ def test_verify_finds_tasks_that_cannot_be_lost(study):
     found = harness("verify", study.save(), expect=1).stdout
     assert "sh/always: the empty program passes" in found
     assert "sh/mended: the first_attempt passes" in found
+    assert "sh/mended: the first_attempt passes" in study.refusal()
 
 
 def test_a_benchmark_with_a_checker_templates_and_labels(tmp_path):
@@ -125,6 +126,7 @@ def test_a_benchmark_with_a_checker_templates_and_labels(tmp_path):
         *(("python", "2"), ("python", "2"), ("python", "1")),
         *(("awk", "1"), ("awk", "2")),
     ]
+    assert "expected" not in run.checks("hypotenuse", "python")[0]["feedback"]
     assert "Write an AWK program" in run.text("per_cohort/awk/mean/turn_1_request.json")
     assert "difficulty" in run.text("summary.md") and "hard" in run.text("summary.md")
 

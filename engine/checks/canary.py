@@ -11,8 +11,8 @@ from concurrent.futures import Future
 from functools import partial
 
 from ...events.plan import Plan
-from ...events.types import Baseline
-from .interface import Checker, Fault, Job, Outcome, Verdict
+from ...events.types import Baseline, Step
+from .interface import CANNOT_START, Checker, Fault, Job, Outcome, Verdict
 
 NOT_EXECUTABLE = (126, 127)
 _ENVIRONMENTAL = re.compile(
@@ -20,6 +20,9 @@ _ENVIRONMENTAL = re.compile(
     r"|loading shared librar|Cannot allocate memory|Read-only file system|not permitted"
     r"|Resource temporarily unavailable|Input/output error|No module named"
 )
+
+_DENIAL = re.compile(r"^.*Permission denied.*", re.MULTILINE)
+_PATH = re.compile(r"(?<!\w)~?/[^\s'\":]+")
 
 _Held = list[tuple[Verdict, Future[Outcome]]]
 
@@ -48,6 +51,20 @@ def last_words(outcome: Outcome) -> str:
     return step.limit or step.diagnostic.strip()[-2000:] or ending(outcome)
 
 
+def _fault_of_setup(job: Job, step: Step, *, is_proven: bool) -> Fault | None:
+    """Faults that a baseline may never meet. `is_proven` says that some program has been green."""
+    if step.stderr.startswith(CANNOT_START) and not is_proven:
+        mend = "No stage made it. Correct the command, or add a reference to prove it right."
+        return Fault("toolchain_fault", f"{step.stderr}. {mend}", general=False)
+    is_the_tools_doing = not is_proven or (step.case is None and not step.hidden)
+    for line in _DENIAL.findall(step.diagnostic) if is_the_tools_doing else ():
+        names = [name for path in _PATH.findall(line) for name in re.findall(r"[\w-]{4,}", path)]
+        if names and not any(name in job.program for name in names):
+            detail = f"confinement denied a path that the program never names: {line[:300]}"
+            return Fault("toolchain_fault", f"{detail}. Add it to `uses`.", general=False)
+    return None
+
+
 class Canary:
     """Submits checks, and turns a failure that is the toolchain's into a fault."""
 
@@ -58,7 +75,7 @@ class Canary:
 
     def submit(self, job: Job) -> Future[Outcome]:
         result: Future[Outcome] = Future()
-        self._check(job, partial(self._hold, job.cohort, result))
+        self._check(job, partial(self._hold, job, result))
         return result
 
     def probe(self, cohort: str, then: Callable[[Fault | None], None]) -> None:
@@ -81,7 +98,11 @@ class Canary:
         task = self._plan.task_for(cohort, baseline.task)
         self._check(Job(cohort, task, baseline.program), compare)
 
-    def _hold(self, cohort: str, result: Future[Outcome], outcome: Outcome) -> None:
+    def _hold(self, job: Job, result: Future[Outcome], outcome: Outcome) -> None:
+        cohort = job.cohort
+        if isinstance(outcome, Verdict) and outcome.error_class not in (None, "output"):
+            is_proven = bool(self._baselines[cohort].program)
+            outcome = _fault_of_setup(job, outcome.steps[-1], is_proven=is_proven) or outcome
         if isinstance(outcome, Fault) or outcome.error_class is None:
             result.set_result(outcome)
             return

@@ -16,8 +16,18 @@ _SHARED_WORDS, _SHARED_LENGTH = 0.6, 0.8
 _WORD = re.compile(r"\w+")
 _TAG = re.compile(r"[\w+#.-]*")
 _FENCE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(?:```|~~~)", re.MULTILINE)
-_FENCE_AFTER_PROSE = re.compile(r"^([^`\n]*[:.] *)(```[\w+#.-]+ *)$", re.MULTILINE)
-_FENCE_AFTER_CODE = re.compile(r"(?<=[^`\n])```\s*\Z")
+_INDENT_OF_A_FENCE = re.compile(r"^[ \t]+(?=```)", re.MULTILINE)
+# Slips that leave an odd number of fences, each with its mend.
+_SLIPS = tuple(
+    (re.compile(pattern, re.MULTILINE), mend)
+    for pattern, mend in (
+        (r"^(```\w+\n)```\w+\n", r"\1"),  # Opened twice.
+        (r"^```(\w+) +([^`\n].*)``` *$", r"```\1\n\2\n```"),  # All on one line.
+        (r"^([^`\n]*[:.] *)(```[\w+#.-]+ *)$", r"\1\n\2"),  # Opened at the end of a sentence.
+        (r"(?<=[^`\s])```\s*\Z", "\n```"),  # Closed at the end of the last line.
+    )
+)
+_CLOSED_WITH_PROSE = re.compile(r"^``` +\S", re.MULTILINE)
 
 
 class _Block(NamedTuple):
@@ -32,16 +42,15 @@ def extract(content: str, name: str, cohort: Cohort) -> str:
     text = without_reasoning(content)
     if cohort.extract == "raw":
         return text
-    text = text.replace("\r\n", "\n")
-    blocks = list(_blocks(text)) if ("```" in text or "~~~" in text) and _FENCE.search(text) else []
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    fence = ("```" in text or "~~~" in text) and _FENCE.search(text)
+    if not fence or _is_inside_a_literal(text[: fence.start()]):
+        return text
+    blocks = _blocks(text)
     if not blocks:
         return text
-    first = blocks[0]
-    if len(blocks) == 1 and not (first.tag or first.closed):
-        # A lone fence opens the program if a sentence leads up to it, and else closes it.
-        before = "".join(f"{line}\n" for line in text.split("\n")[: first.line])
-        is_introduced = before.rstrip()[-1:] in ("", ":", ".", "!")
-        return first.text if is_introduced and first.text.strip() else before
+    if len(blocks) == 1 and not (blocks[0].tag or blocks[0].closed):
+        return _beside_a_lone_fence(text, blocks[0])
     extensions = (cohort.extension, cohort.extension.rpartition(".")[2])
     tags = {tag.lower() for tag in cohort.tags or (name, *extensions)}
     blocks = [block for block in blocks if block.text.strip()]
@@ -59,22 +68,50 @@ def extract(content: str, name: str, cohort: Cohort) -> str:
     return program
 
 
-def _blocks(text: str) -> Iterator[_Block]:
-    if len(_FENCE.findall(text)) % 2:  # One fence may share its line with prose or code.
-        text = _FENCE_AFTER_PROSE.sub(r"\1\n\2", text, count=1)
-        text = _FENCE_AFTER_CODE.sub("\n```", text) if len(_FENCE.findall(text)) % 2 else text
-    for token in _parser().parse(text):
+def _is_inside_a_literal(before: str) -> bool:
+    """Whether a bare program has a docstring or a comment open here."""
+    is_in_comment = re.search(r"^\s*/\*(?!.*\*/)", before[-2000:], re.MULTILINE | re.DOTALL)
+    return bool(is_in_comment) or any(before.count(quotes) % 2 for quotes in ('"""', "'''"))
+
+
+def _beside_a_lone_fence(text: str, block: _Block) -> str:
+    """It opens the program if a sentence leads up to it, and else closes it."""
+    before = "".join(f"{line}\n" for line in text.split("\n")[: block.line])
+    is_introduced = before.rstrip()[-1:] in ("", ":", ".", "!")
+    return block.text if is_introduced and block.text.strip() else before
+
+
+def _blocks(text: str) -> list[_Block]:
+    """By CommonMark, and more leniently only if that finds no code."""
+    for slip, mend in _SLIPS if len(_FENCE.findall(text)) % 2 else ():
+        mended, count = slip.subn(mend, text, count=1)
+        if count:
+            text = mended
+            break
+    blocks: list[_Block] = []
+    for is_flush, is_lenient in ((False, False), (False, True), (True, True)):
+        source = _INDENT_OF_A_FENCE.sub("", text) if is_flush else text
+        blocks = list(_parsed(source, is_lenient))
+        if any(block.text.strip() and (block.tag or block is blocks[0]) for block in blocks):
+            break
+    return blocks
+
+
+def _parsed(text: str, is_lenient: bool) -> Iterator[_Block]:
+    for token in _parser(is_lenient).parse(text):
         if token.type == "fence" and token.map:
-            tag = _TAG.match(token.info.strip().lstrip("{."))
+            tag, code = _TAG.match(token.info.strip().lstrip("{.")), token.content
             start, end = token.map
-            lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
-            closed = end - start > 1 + lines
-            yield _Block(tag[0].lower() if tag else "", token.content, start, closed)
+            closed = end - start > 1 + code.count("\n") + (code[-1:] not in ("", "\n"))
+            if not closed and (prose := _CLOSED_WITH_PROSE.search(code)):
+                code, closed = code[: prose.start()], True
+            yield _Block(tag[0].lower() if tag else "", code, start, closed)
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(is_lenient: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to import, and bare programs need none.
 
-    # Without these rules a fence also counts when it is indented, or follows a tag.
-    return MarkdownIt("commonmark").disable(["code", "html_block", "inline", "reference"])
+    # Without HTML blocks a fence may follow a tag, and without code blocks it may be indented.
+    rules = ["html_block", "inline", "reference", *(["code"] if is_lenient else [])]
+    return MarkdownIt("commonmark").disable(rules)

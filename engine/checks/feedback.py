@@ -8,7 +8,7 @@ from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived, Step
 from .extraction import extract
 from .interface import Verdict
 from .matching import matches
-from .stripping import strip_locations
+from .stripping import strip_locations, without_random_parts
 
 NO_CODE = Verdict((), "no_code")
 _DIAGNOSTIC_LENGTH = 4000
@@ -49,7 +49,7 @@ def feedback(verdict: Verdict, cohort: Cohort, task: Task, settings: Settings) -
         return f"{verdict.error_class}: failed{'' if behind_a_driver else ' on a hidden case'}"
     if verdict.error_class == "output":
         got = _quoted(step.stdout)
-        if settings.show_expected or _is_guarded(task):
+        if settings.show_expected or _is_guarded(task, settings):
             return f"output: expected {_quoted(task.expected_stdout)}, got {got}"
         return f"output: wrong output, got {got}"
     return f"{verdict.error_class}: {_explain(step, stripped=cohort.feedback == 'stripped')}"
@@ -59,15 +59,17 @@ def _explain(step: Step, *, stripped: bool = False) -> str:
     """Why a command failed."""
     if step.limit:
         return step.limit
-    diagnostic = step.diagnostic.strip()
+    diagnostic = without_random_parts(step.diagnostic.strip())
     diagnostic = _shortened(strip_locations(diagnostic) if stripped else diagnostic)
     if step.case is None and diagnostic:
         return diagnostic
     return f"{_ending(step.status)}\n{diagnostic}".rstrip()
 
 
-def _is_guarded(task: Task) -> bool:
-    """Whether printing the visible answer would still fail."""
+def _is_guarded(task: Task, settings: Settings) -> bool:
+    """Whether printing the visible answer would surely fail. A checker might accept it."""
+    if not isinstance(settings.match, str):
+        return False
     visible = task.expected_stdout.encode()
     return any(not matches(visible, c.expected_stdout.encode(), trim=True) for c in task.cases)
 

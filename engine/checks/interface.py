@@ -8,6 +8,8 @@ from attrs import frozen
 from ...events.plan import Cohort, Settings, Task
 from ...events.types import Step, Toolchain
 
+CANNOT_START = "cannot start"  # How the diagnostic begins when the built program is not there.
+
 
 @frozen
 class Setup:

@@ -1,16 +1,18 @@
 """One check, inside a worker: lay the files, build once, then run every case."""
 
 import errno
+import fcntl
 import os
 import re
 import signal
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
 from ...events.plan import Case, Command, Stage
 from ...events.types import Step
-from .interface import Fault, Job, Outcome, Verdict
+from .interface import CANNOT_START, Fault, Job, Outcome, Verdict
 from .kit import Access, Briefing, Kit, stamp
 from .matching import matches
 from .process import Finished, Runner
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from .confinement import ConfinedThread
 
 KEPT_OUTPUT = 64 << 10  # Bytes of each stream that go into the log.
+_CACHE_LOCK = ".xmodel-lock"
 _CANNOT_EXECUTE = 126
 
 
@@ -48,6 +51,14 @@ class Pipeline:
     def check(self, job: Job) -> Outcome:
         kit = self._briefing.kits[job.cohort]
         self._trusted = job.trusted
+        with ExitStack() as locks:
+            # A build tool would take another check's output for this one's, and say it is fresh.
+            for cache in kit.access.writable:
+                lock = locks.enter_context(open(os.path.join(cache, _CACHE_LOCK), "a"))
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            return self._outcome(kit, job)
+
+    def _outcome(self, kit: Kit, job: Job) -> Outcome:
         try:
             verdict = self._build_and_run(kit, job)
             last = verdict.steps[-1]
@@ -84,9 +95,7 @@ class Pipeline:
         for number, case in enumerate((Case(task.expected_stdout, task.stdin), *task.cases)):
             if as_built and number:
                 self._work.restore(as_built)
-            finished = self._run(
-                kit, self._work, cohort.run, cohort.timeout, case.stdin, has_run=number > 0
-            )
+            finished = self._run(kit, self._work, cohort.run, cohort.timeout, case.stdin)
             error_class, finished = self._judge(case, finished)
             if number and not error_class:
                 finished = finished._replace(stdout=b"", stderr=b"")
@@ -126,7 +135,6 @@ class Pipeline:
         stdin: str = "",
         *,
         builds: bool = False,
-        has_run: bool = False,
     ) -> Finished:
         os.chdir(scratch.path)
         env = {"HOME": scratch.path, "TMPDIR": scratch.path, **kit.cohort.env}
@@ -135,19 +143,14 @@ class Pipeline:
         try:
             return self._runner.run(command, env, stdin.encode(), timeout, thread)
         except OSError as error:
-            detail = f"cannot start {command[0]}: {error.strerror}"
+            detail = f"{CANNOT_START} {command[0]}: {error.strerror}"
             if error.errno == errno.EACCES and not scratch.allows_programs():
                 detail += ". The temporary folder is mounted noexec; set TMPDIR to another."
                 raise NotMeasuredError("toolchain_fault", detail) from error
-            is_the_programs = not os.path.isabs(command[0])
-            exists = has_run or os.path.lexists(command[0])
-            unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)
-            if is_the_programs and exists and unfit:
+            is_unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)
+            if is_unfit and not os.path.isabs(command[0]):  # What the program was built into.
                 return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0)
-            if is_the_programs:
-                detail += ". No stage made it; a file beside the experiment is {here}/NAME"
-            general = not (is_the_programs and unfit)
-            raise NotMeasuredError("toolchain_fault", detail, general=general) from error
+            raise NotMeasuredError("toolchain_fault", detail) from error
 
     def _thread(self, kit: Kit, scratch: Scratch, *, builds: bool = False) -> "ConfinedThread":
         writes = builds and bool(kit.access.writable)

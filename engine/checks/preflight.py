@@ -22,6 +22,7 @@ References = dict[tuple[str, str], str]
 
 _Kind = Literal["reference", "empty program", "first_attempt"]
 _PROBLEMS_SHOWN = 5
+_NO_SUCH_FILE = re.compile(r"No such file|Cannot find module|[Cc]an(no|')t open")
 _NUMBERS = re.compile(r"\d+")
 _CONFINEMENT_HINT = (
     "It does so only under confinement. Name the folders that the toolchain reads in the "
@@ -39,14 +40,14 @@ class Findings:
 
 
 def preflight(
-    plan: Plan, references: References, checker: Checker, *, thorough: bool = False
+    plan: Plan, references: References | None, checker: Checker, *, thorough: bool = False
 ) -> Findings:
-    """`thorough` adds, for every task, that an empty program and a first attempt fail."""
+    """`thorough` adds, for every task, that an empty program fails. None leaves tasks untried."""
     checker.protections()
     findings = Findings()
     diagnosed: set[str] = set()
     quickest: dict[str, int] = {}
-    jobs = _jobs(plan, references, thorough=thorough)
+    jobs = () if references is None else _jobs(plan, references, thorough=thorough)
     for kind, job, outcome in check_all(checker.submit, checker.slots, jobs):
         subject = f"{job.cohort}/{job.task.id}: the {kind}"
         if isinstance(outcome, Fault) or outcome.error_class:
@@ -74,7 +75,7 @@ def preflight(
     return findings
 
 
-def require_health(plan: Plan, references: References, checker: Checker) -> Findings:
+def require_health(plan: Plan, references: References | None, checker: Checker) -> Findings:
     findings = preflight(plan, references, checker)
     if problems := findings.problems:
         more = len(problems) - _PROBLEMS_SHOWN
@@ -109,7 +110,7 @@ def _jobs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tup
             yield "reference", Job(cohort, task, reference)
         if thorough or task.hidden_files:
             yield "empty program", Job(cohort, task, "")
-        if thorough and task.first_attempt is not None:
+        if task.first_attempt is not None:
             yield "first_attempt", Job(cohort, task, task.first_attempt)
 
 
@@ -137,8 +138,13 @@ def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
         # A checker need not cope with no output at all.
         return None if outcome.cause == "checker_fault" else outcome.detail
     step = outcome.steps[-1]
-    if step.status in NOT_EXECUTABLE and step.case is None and not step.hidden:
-        return last_words(outcome)
+    is_missing_a_tool = step.status in NOT_EXECUTABLE and step.case is None
+    # The first command cannot be missing a file for want of an earlier one's output.
+    is_first = len(outcome.steps) == 1 and step.status not in NOT_EXECUTABLE
+    is_missing_a_file = is_first and _NO_SUCH_FILE.search(step.diagnostic)
+    if step.status and not step.hidden and (is_missing_a_tool or is_missing_a_file):
+        mend = "Correct the command or, if it is right, prove that with a reference."
+        return f"On an empty program it says: {last_words(outcome)}\n{mend}"
     return None
 
 

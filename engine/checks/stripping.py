@@ -12,6 +12,20 @@ _LOCATIONS = (
     re.compile(r"\b(?:at byte \d+|at \d+:\d+|line \d+|column \d+)\b"),
 )
 _SPACES = re.compile(r" {2,}")
+# What differs from one check of a program to the next would keep `--reuse` from matching.
+_RANDOM = (
+    (re.compile(r"\bcc\w{6}(?=\.(?:o|s|res)\b)"), "cc"),
+    (re.compile(r"-[0-9a-f]{6}(?=\.o\b)"), ""),
+    (re.compile(r"(?<=') \(\d+\)(?= panicked| has overflowed)"), ""),
+    (re.compile(r"\b0x0*[57f][0-9a-f]{11}\b"), "0x..."),
+)
+
+
+def without_random_parts(diagnostic: str) -> str:
+    """Temporary object files, thread numbers and addresses."""
+    for pattern, steady in _RANDOM:
+        diagnostic = pattern.sub(steady, diagnostic)
+    return diagnostic
 
 
 def strip_locations(diagnostic: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from ...events.errors import InputError
+from ...events.log import LOG_NAME
 from ...events.plan import Cohort, Command, Stage
 from ...events.types import Toolchain
 from ..paths import package_folder
@@ -77,6 +78,7 @@ class Survey:
         version = ail.version if ail else ""
         if cohort.version:
             version = tools.output_of(cohort.version, {"HOME": str(Path.home()), **env})
+        self._private |= {log.parent for root in used.values() for log in root.rglob(LOG_NAME)}
         skipped = {*self._private, *writable}
         files = chains | {label: list(files_under(root, skipped)) for label, root in used.items()}
         hashes = {label: content_hash(paths, used.get(label)) for label, paths in files.items()}
@@ -125,7 +127,10 @@ class Survey:
         if found := self._found[name, env["PATH"]]:
             return found
         problem = "is not an executable file" if os.sep in name else "is not on PATH"
-        raise InputError(f"{name} {problem}. Install it, or correct the command.")
+        mend = f"Install it, or write ./{name} if a stage makes it"
+        if " " in name or os.sep in name:
+            mend = "Give each word of the command its own quotes" if " " in name else "Correct it"
+        raise InputError(f"{name} {problem}. {mend}.")
 
     def _used(self, cohort: Cohort, words: list[str], writable: list[Path]) -> dict[str, Path]:
         """The paths in `uses`, and those beside the experiment that a command names."""

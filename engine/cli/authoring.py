@@ -1,6 +1,7 @@
 """The commands for making an experiment and trusting it: init, verify, recheck, harvest."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -44,19 +45,22 @@ def init(folder: Path, template: str) -> None:
 @options.where
 def verify(experiment: Path, **flags: Any) -> int:
     """Check that every reference solution passes, and that an empty program fails."""
+    from ..cautions import warn_of_strays
     from ..checks.opening import open_checker
     from ..checks.preflight import preflight
     from ..inputs.experiment import load_experiment
 
     loaded = load_experiment(experiment, cast("Overrides", flags))
+    warn_of_strays(loaded)
     with open_checker(loaded.plan, [], cast("Where", flags)) as checker:
         if checker.ail:
             say(f"AILang compiler: {checker.ail}")
         findings = preflight(loaded.plan, loaded.references, checker, thorough=True)
     for problem in findings.problems:
         show(f"FAILED {problem}")
-    unproven = sum(pair not in loaded.references for pair in loaded.plan.pairs())
-    without = f" {unproven} pairs of cohort and task have no reference." if unproven else ""
+    unproven = Counter(pair[0] for pair in loaded.plan.pairs() if pair not in loaded.references)
+    listed = ", ".join(f"{count} in {cohort}" for cohort, count in unproven.items())
+    without = f" Tasks with no reference, and so not proven: {listed}." if unproven else ""
     show(f"{findings.passed} of {len(loaded.references)} references are green.{without}")
     return 1 if findings.problems else 0
 

@@ -73,6 +73,7 @@ changes = together(
     click.option("--token-budget", type=int, help="Tokens for the whole run."),
     click.option("--cost-budget", type=float, help="Money for the whole run; needs prices."),
     click.option("--concurrency", type=int, help="Calls in flight at once."),
+    click.option("--max-tokens", type=int, help="The output cap of one reply."),
     click.option("--deadline", type=float, help="Seconds for one call."),
     click.option(
         "--set",
@@ -80,7 +81,7 @@ changes = together(
         metavar="KEY=VALUE",
         multiple=True,
         callback=_settings,
-        help="Any model key, such as max_tokens=2000.",
+        help="Any model key, such as temperature=0.7.",
     ),
 )
 sweep = together(

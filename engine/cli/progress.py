@@ -21,6 +21,8 @@ def display(folder: Path, state: RunState) -> Generator[Observer]:
     print(folder, flush=True)
     if state.start.ail:
         say(f"AILang compiler: {state.start.ail}")
+    if unproven := [name for name, baseline in state.baselines.items() if not baseline.program]:
+        say(f"No reference proves the commands of {', '.join(unproven)}. Read an early failure.")
     rows = state.scores.rows.values()
     ended, green = sum(row.measured for row in rows), sum(row.green for row in rows)
     is_live = sys.stderr.isatty()

@@ -27,10 +27,15 @@ _CHOICES_SHOWN = 20
 @click.option("--artifacts", is_flag=True, help="Rebuild the per-turn files too.")
 def replay(run: Path, out: Path | None, max_turns: int | None, artifacts: bool) -> None:
     """Recompute scores, summary and status from the log."""
-    from ...events.log import log_path
+    from filecmp import cmp
+
+    from ...events.log import LOG_NAME, log_path
     from ..reading import rebuild
 
     folder = log_path(run).parent
+    other = (out or folder) / LOG_NAME
+    if other.exists() and not cmp(other, log_path(run)):
+        raise InputError(f"{other.parent} holds another run's log. Name a new folder with --out.")
     if max_turns is not None and (out is None or out.resolve() == folder.resolve()):
         raise InputError("--max-turns would replace the run's own scores. Name another --out DIR.")
     rebuild(run, out or folder, max_turns=max_turns, artifacts=artifacts)
@@ -44,10 +49,11 @@ def status(run: Path) -> None:
     from ...events.log import log_path
     from ...events.writer import is_being_written
     from ...projections.status import status_text
-    from ..reading import read_scores
+    from ..state import Replay
 
     running = is_being_written(log_path(run))
-    options.show(status_text(read_scores(run), running))
+    state = Replay(run).finish()
+    options.show(status_text(state.scores, running, (state.tokens_spent, state.money_spent)))
 
 
 @click.command()
@@ -65,14 +71,18 @@ def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
 
     log = Replay(run)
     scores = log.state.scores
-    key = _only_match(scores, names, wanted)
-    found = [turns for each, turns in transcripts(log) if each == key]
-    options.show(conversation_text(scores.plan, key, found[0] if found else [], scores.rows[key]))
+    keys = _matching(scores, names, wanted)
+    found = [turns for key, turns in transcripts(log) if keys == [key]]
+    if len(keys) != 1:
+        raise InputError(_choices(scores, keys))
+    turns = found[0] if found else []
+    options.show(conversation_text(scores.plan, keys[0], turns, scores.rows[keys[0]]))
 
 
 @click.command()
 @options.run_folder
 @click.argument("other", type=PATH, required=False, metavar="[RUN_B]")
+@click.option("--cohort", "cohorts", metavar="NAME", multiple=True, help="Only these cohorts.")
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 @click.option(
     "--gate",
@@ -81,7 +91,14 @@ def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
     help="Exit 0 if b is no worse than a, 1 if it is worse, 3 if that is inconclusive.",
 )
 @click.option("--margin", type=float, help="The loss that a gate tolerates, such as 0.05.")
-def compare(run: Path, other: Path | None, as_json: bool, metric: Any, margin: float | None) -> int:
+def compare(
+    run: Path,
+    other: Path | None,
+    cohorts: tuple[str, ...],
+    as_json: bool,
+    metric: Any,
+    margin: float | None,
+) -> int:
     """Pair the cohorts of one run, or like with like across two."""
     from attrs import asdict
 
@@ -92,7 +109,7 @@ def compare(run: Path, other: Path | None, as_json: bool, metric: Any, margin: f
         raise InputError("--gate needs the loss that it tolerates. Add --margin, such as 0.05.")
     if margin is not None and not 0 <= margin < (float("inf") if metric == "tokens" else 1):
         raise InputError("--margin is a fraction from 0 to below 1 (or, for tokens, a count).")
-    comparisons = read_comparisons(run, other)
+    comparisons = read_comparisons(run, other, cohorts)
     if as_json:
         print(json.dumps([asdict(each) for each in comparisons], indent=2))
     else:
@@ -132,18 +149,19 @@ def export(run: Path, by: str, form: Any, out: Path | None) -> None:
         write_rows(rows, form or ("jsonl" if out and out.suffix == ".jsonl" else "csv"), file)
 
 
-def _only_match(scores: "Scores", names: tuple[str, ...], wanted: dict[str, Any]) -> "Key":
+def _matching(scores: "Scores", names: tuple[str, ...], wanted: dict[str, Any]) -> list["Key"]:
     given = {field: value for field, value in wanted.items() if value is not None}
-    keys = [
+    return [
         key
         for key in scores.rows
         if all(getattr(key, field) == value for field, value in given.items())
         and all(name in (key.cohort, key.task, key.name) for name in names)
     ]
-    if len(keys) == 1:
-        return keys[0]
+
+
+def _choices(scores: "Scores", keys: list["Key"]) -> str:
     problem = f"{len(keys)} conversations match" if keys else "no conversation matches"
     listed = [f"{key.name}  {scores.rows[key].status}" for key in keys or scores.rows]
     more = ["..."] if len(listed) > _CHOICES_SHOWN else []
     mend = "Give one of these names, or use --cohort, --task, --model and --sample:"
-    raise InputError("\n  ".join((f"{problem}. {mend}", *listed[:_CHOICES_SHOWN], *more)))
+    return "\n  ".join((f"{problem}. {mend}", *listed[:_CHOICES_SHOWN], *more))

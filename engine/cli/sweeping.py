@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from ..runs import Run
 
 INTERRUPTED = 130
-_REAL_MODEL = "IONOS_API_TOKEN=... xmodel-harness --model Qwen/Qwen3-Coder-Next"
+_NEXT_STEPS = """To start a study of your own:
+  xmodel-harness init DIR
+To ask a real model, at IONOS unless you add --base-url URL:
+  IONOS_API_TOKEN=... xmodel-harness --model Qwen/Qwen3-Coder-Next"""
 
 
 @click.command()
@@ -73,7 +76,7 @@ def demo(out: Path, **flags: Any) -> int:
         return _conclude(result, flags)
     report = write_html_report(result.folder)
     show(f"\n{headline(result.scores)}")
-    show(f"\nOpen {report} for the conversations.\nTo ask a real model:\n  {_REAL_MODEL}")
+    show(f"\nOpen {report} for the conversations.\n{_NEXT_STEPS}")
     return 0
 
 
@@ -101,11 +104,15 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     if stop.cause == "interrupted":
         say(f"Interrupted; every reply received is kept. To go on:\n  {shlex.join(again)}")
         return INTERRUPTED
-    say(f"\n{headline(result.scores)}")
+    rows = result.scores.rows.values()
+    if any(row.turns for row in rows):
+        say(f"\n{headline(result.scores)}")
+    if cut := sum(row.failures.count("truncated") for row in rows):
+        say(f"Failed turns whose reply reached the output cap: {cut:,}. --max-tokens raises it.")
     if stop.detail:
         say(f"\nStopped ({stop.cause}): {stop.detail}")
     if status == "incomplete" or stop.detail:
-        causes = {row.cause for row in result.scores.rows.values() if not row.measured}
+        causes = {row.cause for row in rows if not row.measured}
         if causes <= LASTING_CAUSES and not stop.detail:
             say(f"The rest failed as {', '.join(sorted(causes))}, and would again as things stand.")
             say(

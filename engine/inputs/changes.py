@@ -18,6 +18,7 @@ class Changes(TypedDict, total=False):
     models: Sequence[str]
     base_url: str | None
     api_key_env: str | None
+    max_tokens: int | None
     deadline: float | None
     model_settings: Mapping[str, Any]
     token_budget: int | None
@@ -56,6 +57,6 @@ def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Setti
 
 
 def model_changes(changes: Changes) -> Table:
-    flags = {key: changes.get(key) for key in ("base_url", "api_key_env", "deadline")}
+    flags = {key: changes.get(key) for key in ("base_url", "api_key_env", "max_tokens", "deadline")}
     given = {key: value for key, value in flags.items() if value is not None}
     return given | dict(changes.get("model_settings") or {})

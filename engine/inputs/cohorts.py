@@ -2,15 +2,16 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
 from ...events.codec import digest
 from ...events.errors import InputError
-from ...events.plan import Cohort
+from ...events.plan import Cohort, Settings
 from .files import read_text
 from .names import check_files, check_name
-from .shape import Place, structure
+from .shape import Place, checked, fields_of, structure
 
 _OWN_CLASSES = ("runtime", "output", "no_code", "truncated")
 
@@ -18,6 +19,8 @@ _OWN_CLASSES = ("runtime", "output", "no_code", "truncated")
 def load_cohort(name: str, table: object, here: Path, place: Place) -> tuple[Cohort, Path]:
     """The cohort, with its spec and files read, and the path of that spec."""
     check_name(name, place)
+    if misplaced := fields_of(Settings).keys() & checked(table, dict[str, Any], place):
+        raise (place / min(misplaced)).error("is for the whole experiment. Move it to the top.")
     cohort = structure(table, Cohort, place)
     extension = cohort.extension.removeprefix(".")
     check_name(extension, place / "extension")

@@ -35,10 +35,11 @@ class Overrides(Changes, total=False):
 
 @frozen
 class Experiment:
-    """`references` are by cohort and task."""
+    """`references` are by cohort and task. `strays` look like tasks, but are not named so."""
 
     plan: Plan
     references: dict[tuple[str, str], str]
+    strays: tuple[Path, ...] = ()
 
 
 def load_experiment(path: Path, overrides: Overrides, document: Table | None = None) -> Experiment:
@@ -79,7 +80,7 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
     plan = Plan(settings, models, cohorts, tasks)
     paths = _reference_paths(plan, task_set, place)
     answers = [path, tasks_path, *([Path(mock_path)] if mock_path else [])]
-    answers += [file for file in paths.values() if file.parent != tasks_path]
+    answers += [file for file in task_set.all_references() if file.parent != tasks_path]
     sources = Sources(
         here=portable(here),
         specs={name: portable(loaded[name][1]) for name in cohorts},
@@ -90,7 +91,9 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
         from .mock import load_mock
 
         plan = evolve(plan, mock=load_mock(Path(mock_path)))
-    return Experiment(plan, {pair: read_text(file) for pair, file in paths.items()})
+    return Experiment(
+        plan, {pair: read_text(file) for pair, file in paths.items()}, task_set.strays
+    )
 
 
 def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) -> dict[str, T]:

@@ -22,6 +22,14 @@ class TaskSet:
     places: dict[str, Place]
     folder: Path
     file_names: frozenset[str]
+    strays: tuple[Path, ...]
+
+    def all_references(self) -> Iterator[Path]:
+        """Whatever the cohort, and whether or not the task is selected."""
+        yield from (self.folder / name for name in sorted(self.file_names) if ".reference." in name)
+        for task in self.tasks.values():
+            named = (each and each.reference_solution for each in (task, *task.languages.values()))
+            yield from (self.folder / name for name in named if name)
 
     def reference(self, task: Task, extension: str) -> Path | None:
         """`task` is in the cohort's language."""
@@ -50,7 +58,8 @@ def load_tasks(path: Path) -> TaskSet:
         tasks[task.id], places[task.id] = evolve(task, digest=digest(task.content)), place
     if not tasks:
         raise InputError(f"{path}: no tasks found. Add *.task.json files, or name a JSONL file.")
-    return TaskSet(dict(sorted(tasks.items())), places, folder, file_names)
+    strays = tuple(_strays(path, file_names)) if path.is_dir() else ()
+    return TaskSet(dict(sorted(tasks.items())), places, folder, file_names, strays)
 
 
 def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> None:
@@ -72,6 +81,15 @@ def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> N
     if any(len(output.encode()) > settings.limits.output_mb * MB for output in outputs):
         problem = "is longer than a program may print. Raise `limits.output_mb`."
         raise (place / "expected_stdout").error(problem)
+
+
+def _strays(folder: Path, file_names: frozenset[str]) -> Iterator[Path]:
+    for name in sorted(file_names):
+        is_known = name.endswith(".task.json") or name.startswith(".") or ".reference." in name
+        if not is_known and name.lower().endswith((".json", ".txt")) and (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                if b'"expected_stdout"' in file.read(MB):
+                    yield folder / name
 
 
 def _documents(path: Path, file_names: frozenset[str]) -> Iterator[tuple[str, Any]]:
