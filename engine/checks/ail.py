@@ -1,5 +1,6 @@
 """Which AILang compiler `{ail}` stands for."""
 
+import compileall
 import os
 import shlex
 import shutil
@@ -49,7 +50,9 @@ def find_ail() -> Ail:
         version = output_of((str(path), "--version"), harmless_environment())
     except InputError as error:
         raise InputError(f"the AILang compiler ({origin}) is broken: {error}") from error
-    c_compiler = _c_compiler()
+    c_compiler, sources = _c_compiler(), package_folder("miniail")
+    # Confined, it cannot cache its own bytecode, and some installers leave that undone.
+    compileall.compile_dir(sources, quiet=2)
     where = origin if origin == "bundled" else f"{portable(path)}, from {origin}"
     return Ail(
         path,
@@ -57,7 +60,7 @@ def find_ail() -> Ail:
         version=version,
         env={"CC": os.environ["CC"]} if os.environ.get("CC") else {},
         helpers=(c_compiler,),
-        sources=package_folder("miniail"),
+        sources=sources,
     )
 
 
