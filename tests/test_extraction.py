@@ -2,6 +2,8 @@ import textwrap
 
 import pytest
 from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
 from xmodel_harness.engine.checks.extraction import extract
 from xmodel_harness.engine.checks.stripping import strip_locations
 from xmodel_harness.events.plan import Cohort
@@ -142,3 +144,27 @@ def test_a_cohort_can_name_its_tags_or_take_the_reply_raw():
 )
 def test_locations_are_stripped(diagnostic, stripped):
     assert strip_locations(diagnostic) == (stripped or diagnostic)
+
+
+PIECES = [
+    F,
+    "~~~",
+    "\n",
+    "\n",
+    "    ",
+    "> ",
+    "- ",
+    "c",
+    "x;",
+    ":",
+    "<think>",
+    "</think>",
+    '"""',
+    "\r",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=30).map("".join))
+def test_any_reply_is_read_and_no_words_are_invented(reply):
+    words = extract(reply, "c", COHORT).replace("\ufffd", " ").split()  # CommonMark's NUL.
+    assert all(word in reply for word in words)
