@@ -46,8 +46,8 @@ from .schedule import due
 from .state import Replay, RunState
 from .sweep import Effects, Observer, Sweep
 
-Display = Callable[[Path, RunState], AbstractContextManager[Observer | None]]
-"""Shows a sweep while it lasts. It is entered as soon as the run's folder exists."""
+Display = Callable[[Path, RunState, int], AbstractContextManager[Observer | None]]
+"""Shows a sweep while it lasts. It is given the folder, the state and how many are due."""
 
 
 @frozen
@@ -66,7 +66,7 @@ class Parts:
     recall: Recall
 
 
-def no_display(_folder: Path, _state: RunState) -> AbstractContextManager[None]:
+def no_display(_folder: Path, _state: RunState, _due: int) -> AbstractContextManager[None]:
     return nullcontext()
 
 
@@ -128,7 +128,7 @@ def resume_run(run: Path, changes: Resumption, where: Where, display: Display = 
 
         if not pending:
             reopen_log()
-            with display(folder, state):
+            with display(folder, state, 0):
                 write_outputs(folder, state.scores)
             return Run(folder, state.scores, SweepStopped("done"))
         with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
@@ -159,7 +159,7 @@ def _sweep(
     with closing(inbox), _on_signals(sweep.interrupt):
         try:
             write_status(folder, "incomplete")
-            with display(folder, state) as show:
+            with display(folder, state, len(keys)) as show:
                 observers += [show] if show else []
                 sweep.record(SweepStarted(checker.protections()))
                 stop = sweep.run()

@@ -156,7 +156,7 @@ def test_outgrowing_the_window_is_measured_only_after_a_turn(study, script, stat
     with FakeProvider(*script, error(400, code="context_length_exceeded")) as server:
         study.serve(server.url)
         run = study.run(expect=exit_status)
-        harness("resume", run, expect=exit_status)
+        assert "1/1 conversations" in harness("resume", run, expect=exit_status).stderr
     assert run.column("final_status") == [status]
     assert len(server.requests) == len(script) + 1
 

@@ -17,14 +17,14 @@ _SECONDS_BETWEEN_FRAMES = 0.05
 
 
 @contextmanager
-def display(folder: Path, state: RunState) -> Generator[Observer]:
+def display(folder: Path, state: RunState, due: int) -> Generator[Observer]:
     print(folder, flush=True)
     if state.start.ail:
         say(f"AILang compiler: {state.start.ail}")
     if unproven := [name for name, baseline in state.baselines.items() if not baseline.program]:
         say(f"No reference proves the commands of {', '.join(unproven)}. Read an early failure.")
     rows = state.scores.rows.values()
-    ended, green = sum(row.measured for row in rows), sum(row.green for row in rows)
+    ended, green = len(rows) - due, sum(row.green for row in rows)
     is_live = sys.stderr.isatty()
     pause = _SECONDS_BETWEEN_FRAMES if is_live else _SECONDS_BETWEEN_LINES
     next_time = 0.0

@@ -114,10 +114,9 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     if status == "incomplete" or stop.detail:
         causes = {row.cause for row in rows if not row.measured}
         if causes <= LASTING_CAUSES and not stop.detail:
+            again.append("--retry-all")
             say(f"The rest failed as {', '.join(sorted(causes))}, and would again as things stand.")
-            say(
-                "Change the model's settings with --set, or the server's and then pass --retry-all."
-            )
+            say("First change the server, or the model's settings with --set.")
         say(f"The run is incomplete. To go on:\n  {shlex.join(again)}")
         return 1
     if status == "budget_exceeded":
