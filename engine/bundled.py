@@ -19,8 +19,9 @@ def original(rendered: Path | None, tasks: Path | None, overrides: Overrides) ->
     document = read_toml(path)
     if tasks:
         document["tasks"] = str(tasks.absolute())
-    for name, cohort in document["cohorts"].items() if rendered else ():
-        cohort["spec"] = str(Path(rendered or "", f"{name}.md").absolute())
+    if rendered:
+        for name, cohort in document["cohorts"].items():
+            cohort["spec"] = str((rendered / f"{name}.md").absolute())
     return load_experiment(path, overrides, document)
 
 

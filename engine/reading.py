@@ -47,14 +47,13 @@ def read_comparisons(
     return compare_runs(scores_of(run), scores_of(other), names)
 
 
-def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> Scores:
+def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> None:
     """Write the run's outputs anew. A damaged log is refused before anything changes."""
     scores = read_scores(run, max_turns)
     out.mkdir(parents=True, exist_ok=True)
     write_outputs(out, scores)
     if artifacts:
         rebuild_artifacts(run, out, max_turns)
-    return scores
 
 
 def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> None:

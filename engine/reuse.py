@@ -48,13 +48,13 @@ class Recall:
     def outlook(self) -> str:
         """How many first requests have a recorded reply and, if none has, perhaps why."""
         plan = self._plan
-        keys = list(plan.conversations())
+        keys = plan.conversations()
         paid = [key for key in keys if plan.task_for(key.cohort, key.task).first_attempt is None]
         found = sum(_identity(plan, k, 1, messages(plan, k, ())) in self._bookmarks for k in paid)
         if not paid:
             return "--reuse: the tasks supply every first attempt; identical repairs are free."
         text = f"--reuse has {found:,} of {len(paid):,} first replies."
-        if found or not self._earlier:
+        if found:
             return text
         old, new = self._earlier[0].terms, next(iter(plan.models.values())).terms
         changes = [

@@ -127,9 +127,12 @@ class Survey:
         if found := self._found[name, env["PATH"]]:
             return found
         problem = "is not an executable file" if os.sep in name else "is not on PATH"
-        mend = f"Install it, or write ./{name} if a stage makes it"
-        if " " in name or os.sep in name:
-            mend = "Give each word of the command its own quotes" if " " in name else "Correct it"
+        if " " in name:
+            mend = "Give each word of the command its own quotes"
+        elif os.sep in name:
+            mend = "Correct it"
+        else:
+            mend = f"Install it, or write ./{name} if a stage makes it"
         raise InputError(f"{name} {problem}. {mend}.")
 
     def _used(self, cohort: Cohort, words: list[str], writable: list[Path]) -> dict[str, Path]:
@@ -159,7 +162,7 @@ class Survey:
         """An answer from each private place, for the workers to prove unreadable."""
         probes = [path for path in self._private if path.is_file()]
         for folder in self._private.difference(probes):
-            for pattern in ("*.task.json", "tasks/*.task.json", "*/events.jsonl"):
+            for pattern in ("*.task.json", "tasks/*.task.json", f"*/{LOG_NAME}"):
                 probes += islice(folder.glob(pattern), 1)
         return tuple(map(str, probes))
 

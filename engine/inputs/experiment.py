@@ -97,13 +97,13 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
 
 
 def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) -> dict[str, T]:
-    chosen: set[str] = set()
+    matched: set[str] = set()
     for pattern in patterns or ():
         found = [pattern] if pattern in named else [n for n in named if fnmatchcase(n, pattern)]
         if not found:
             raise InputError(f"{flag} {pattern} matches nothing. {suggestion(pattern, named)}")
-        chosen.update(found)
-    return {name: value for name, value in named.items() if name in chosen or not patterns}
+        matched.update(found)
+    return {name: value for name, value in named.items() if name in matched or not patterns}
 
 
 def _check_languages(task_set: TaskSet, cohorts: dict[str, Cohort]) -> None:
