@@ -15,6 +15,7 @@ from ..events.log import LOG_NAME, log_path
 from ..events.plan import Key, Plan
 from ..events.types import (
     CallFailed,
+    ConversationEnded,
     Event,
     ProgramChecked,
     RunStarted,
@@ -152,7 +153,7 @@ def _sweep(
 
     checker = parts.checker
     canary = Canary(checker, state.plan, state.baselines)
-    observers: list[Observer] = [write_files, _report_failed_calls]
+    observers: list[Observer] = [write_files, _report_faults]
     effects = Effects(parts.providers, canary.submit, checker.slots, parts.recall, observers)
     inbox = Inbox()
     sweep = Sweep(state, writer, keys, effects, inbox)
@@ -206,7 +207,7 @@ def _still_there(plan: Plan) -> list[Path]:
     return [run for run in runs if run.exists()]
 
 
-def _report_failed_calls(event: Event, _: Conversation | None) -> None:
+def _report_faults(event: Event, _: Conversation | None) -> None:
     if isinstance(event, CallFailed):
         then = "" if event.retry_in is None else f"; asking again in {event.retry_in:.1f} s"
         name = event.conversation.name
@@ -215,6 +216,10 @@ def _report_failed_calls(event: Event, _: Conversation | None) -> None:
             f"{event.detail.rstrip('.')}{then}.",
             cause=event.cause,
             conversation=name,
+        )
+    elif isinstance(event, ConversationEnded) and event.status == "unfinished":
+        notice(
+            "check.failed", event.detail, cause=event.cause, conversation=event.conversation.name
         )
 
 

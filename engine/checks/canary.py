@@ -61,7 +61,8 @@ def _fault_of_setup(job: Job, step: Step, *, is_proven: bool) -> Fault | None:
         names = [name for path in _PATH.findall(line) for name in re.findall(r"[\w-]{4,}", path)]
         if names and not any(name in job.program for name in names):
             detail = f"confinement denied a path that the program never names: {line[:300]}"
-            return Fault("toolchain_fault", f"{detail}. Add it to `uses`.", general=False)
+            mend = "Add it to `uses`, and start a new run with --reuse."
+            return Fault("toolchain_fault", f"{detail}. {mend}", general=False)
     return None
 
 
