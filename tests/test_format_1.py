@@ -8,7 +8,7 @@ import shutil
 
 from study import ROOT, Run, harness
 
-FIXTURE = ROOT / "tests/fixtures/format-1"
+FIXTURE = ROOT / "tests/fixtures/format-1/real-model"
 
 
 def test_it_replays_alone_to_the_same_scores(tmp_path):
