@@ -9,16 +9,16 @@ from ..events.dialogue import Turn
 from ..events.errors import HarnessError, InputError
 from ..events.plan import Key
 from ..events.types import Event
-from ..projections.compare import Comparison
-from ..projections.scores import Score, Scores
-from ..projections.transcripts import transcripts
-from .checks.opening import Where
+from ..projections.analysis.compare import Comparison
+from ..projections.folds.scores import Score, Scores
+from ..projections.folds.state import Replay
+from ..projections.folds.transcripts import transcripts
+from .checks.checkers import Where
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
 from .inputs.shape import Place, refuse_unknown
-from .reading import read_comparisons, read_scores, write_html_report
-from .runs import Run, resume_run, start_run
-from .state import Replay
+from .runs.reading import read_comparisons, read_scores, write_html_report
+from .runs.sweeping import Run, resume_run, start_run
 
 __all__ = [
     "Comparison",

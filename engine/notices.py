@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ..projections.text import for_terminal
+from ..projections.render.text import for_terminal
 
 
 def notice(key: str, message: str, **fields: object) -> None:

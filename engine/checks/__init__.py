@@ -1,1 +1,1 @@
-"""Checking a program: toolchains, confinement, worker processes and feedback."""
+"""Checking a program, here or on a cluster, and whose fault a failure is."""

@@ -16,10 +16,11 @@ from attrs import evolve, frozen
 
 from ...events.errors import HarnessError, InputError
 from ...events.types import Toolchain
-from .fingerprint import differences
-from .interface import Fault, Job, Outcome, Setup
+from ..toolchains.fingerprint import differences
+from ..toolchains.resolution import Survey
+from ..toolchains.resolved import Setup
+from .interface import Fault, Job, Outcome
 from .local import LocalChecker
-from .toolchain import Survey
 
 _CONNECT_TIMEOUT = 10
 _KEPT_CHECKERS = 8  # On a worker, where a sweep that was killed never dismisses its own.

@@ -5,21 +5,10 @@ from typing import Protocol
 
 from attrs import frozen
 
-from ...events.plan import Cohort, Settings, Task
+from ...events.plan import Task
 from ...events.types import Step, Toolchain
 
 CANNOT_START = "cannot start"  # How the diagnostic begins when the built program is not there.
-
-
-@frozen
-class Setup:
-    """All that a machine needs to check a run's programs. Programs may not read `private`."""
-
-    cohorts: dict[str, Cohort]
-    settings: Settings
-    here: str
-    private: tuple[str, ...]
-    confined: bool = True
 
 
 @frozen

@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from ...events.errors import InputError
-from .interface import Fault, Job, Outcome, Setup
-from .kit import Briefing
-from .toolchain import Survey
-from .tools import harmless_environment
+from ..toolchains.discovery import harmless_environment
+from ..toolchains.resolution import Survey
+from ..toolchains.resolved import Briefing, Setup
+from .interface import Fault, Job, Outcome
 
 _DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
 _LOST = Fault("harness_fault", "a worker process died")

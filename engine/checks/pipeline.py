@@ -12,14 +12,15 @@ from attrs import evolve
 
 from ...events.plan import Case, Command, Stage
 from ...events.types import Step
+from ..sandbox.access import Access
+from ..sandbox.process import Finished, Runner
+from ..sandbox.scratch import Scratch
+from ..toolchains.resolved import Briefing, Kit, stamp
 from .interface import CANNOT_START, Fault, Job, Outcome, Verdict
-from .kit import Access, Briefing, Kit, stamp
 from .matching import matches
-from .process import Finished, Runner
-from .scratch import Scratch
 
 if TYPE_CHECKING:
-    from .confinement import ConfinedThread
+    from ..sandbox.confinement import ConfinedThread
 
 KEPT_OUTPUT = 64 << 10  # Bytes of each stream that go into the log.
 _CACHE_LOCK = ".xmodel-lock"
@@ -161,7 +162,7 @@ class Pipeline:
         return self._threads[key]
 
     def _confined(self, access: Access, scratch: Scratch) -> "ConfinedThread":
-        from .confinement import ConfinedThread  # Linux alone has its libraries.
+        from ..sandbox.confinement import ConfinedThread  # Linux alone has its libraries.
 
         thread = ConfinedThread(access, scratch.path)
         for path in self._briefing.probes:

@@ -19,7 +19,7 @@ from .pipeline import Pipeline
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda _signal, _frame: sys.exit())
     if sys.platform == "linux":
-        from .confinement import prepare_worker
+        from ..sandbox.confinement import prepare_worker
 
         prepare_worker()
     briefing = pickle.load(sys.stdin.buffer)

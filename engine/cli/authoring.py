@@ -12,7 +12,7 @@ from . import options
 from .options import PATH, say, show
 
 if TYPE_CHECKING:
-    from ..checks.opening import Where
+    from ..checks.checkers import Where
     from ..inputs.experiment import Overrides
 
 TEMPLATES = ("starter", "original", "suite", "unit-tests", "benchmark", "repair-trial")
@@ -29,7 +29,7 @@ TEMPLATES = ("starter", "original", "suite", "unit-tests", "benchmark", "repair-
 )
 def init(folder: Path, template: str) -> None:
     """Write an experiment to start from. It never overwrites."""
-    from ..bundled import copy_template
+    from ..inputs.bundled import copy_template
 
     copy_template(template, folder)
     experiment = shlex.quote(str(folder / "experiment.toml"))
@@ -45,10 +45,10 @@ def init(folder: Path, template: str) -> None:
 @options.where
 def verify(experiment: Path, **flags: Any) -> int:
     """Check that every reference solution passes, and that an empty program fails."""
-    from ..cautions import warn_of_strays
-    from ..checks.opening import open_checker
-    from ..checks.preflight import preflight
+    from ..checks.checkers import open_checker
     from ..inputs.experiment import load_experiment
+    from ..runs.cautions import warn_of_strays
+    from ..runs.preflight import preflight
 
     loaded = load_experiment(experiment, cast("Overrides", flags))
     warn_of_strays(loaded)
@@ -71,8 +71,8 @@ def verify(experiment: Path, **flags: Any) -> int:
 @options.where
 def recheck(run: Path, experiment: Path | None, **flags: Any) -> int:
     """Take a run's programs through today's toolchain and cases; exit 1 if a verdict moved."""
-    from .. import recheck as again
     from ..inputs.experiment import load_experiment
+    from ..runs import recheck as again
 
     today = load_experiment(experiment, {}) if experiment else None
     result = again.recheck(run, today, cast("Where", flags))
@@ -93,9 +93,9 @@ def harvest(run: Path, out: Path, per_task: int) -> None:
     import orjson
 
     from ...events.codec import converter
-    from ...projections.repair_tasks import repair_tasks
-    from ...projections.transcripts import transcripts
-    from ..state import Replay
+    from ...projections.folds.state import Replay
+    from ...projections.folds.transcripts import transcripts
+    from ...projections.render.repair_tasks import repair_tasks
 
     replay = Replay(run)
     tasks = list(repair_tasks(replay.state.plan, transcripts(replay), per_task))

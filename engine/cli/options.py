@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ...projections.text import for_terminal
+from ...projections.render.text import for_terminal
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...events.types import ConversationEnded, Event
-from ..conversation import Conversation
-from ..state import RunState
-from ..sweep import Observer
+from ...projections.folds.conversation import Conversation
+from ...projections.folds.state import RunState
+from ..sweep.loop import Observer
 from .options import say
 
 _SECONDS_BETWEEN_LINES = 2

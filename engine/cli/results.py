@@ -14,7 +14,7 @@ from .options import PATH, say
 
 if TYPE_CHECKING:
     from ...events.plan import Key
-    from ...projections.scores import Scores
+    from ...projections.folds.scores import Scores
 
 _GATE_STATUS = {"no worse": 0, "worse": 1, "inconclusive": 3}
 _CHOICES_SHOWN = 20
@@ -30,7 +30,7 @@ def replay(run: Path, out: Path | None, max_turns: int | None, artifacts: bool) 
     from filecmp import cmp
 
     from ...events.log import LOG_NAME, log_path
-    from ..reading import rebuild
+    from ..runs.reading import rebuild
 
     folder = log_path(run).parent
     other = (out or folder) / LOG_NAME
@@ -48,8 +48,8 @@ def status(run: Path) -> None:
     """Say how far a run is, also while it runs."""
     from ...events.log import log_path
     from ...events.writer import is_being_written
-    from ...projections.status import status_text
-    from ..state import Replay
+    from ...projections.folds.state import Replay
+    from ...projections.render.status import status_text
 
     running = is_being_written(log_path(run))
     state = Replay(run).finish()
@@ -65,9 +65,9 @@ def status(run: Path) -> None:
 @click.option("--sample", type=int)
 def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
     """Print one conversation. Name as much as it takes to leave only one."""
-    from ...projections.show import conversation_text
-    from ...projections.transcripts import transcripts
-    from ..state import Replay
+    from ...projections.folds.state import Replay
+    from ...projections.folds.transcripts import transcripts
+    from ...projections.render.show import conversation_text
 
     log = Replay(run)
     scores = log.state.scores
@@ -102,8 +102,9 @@ def compare(
     """Pair the cohorts of one run, or like with like across two."""
     from attrs import asdict
 
-    from ...projections.compare import comparison_table, gate
-    from ..reading import read_comparisons
+    from ...projections.analysis.compare import gate
+    from ...projections.render.comparisons import comparison_table
+    from ..runs.reading import read_comparisons
 
     if metric and margin is None:
         raise InputError("--gate needs the loss that it tolerates. Add --margin, such as 0.05.")
@@ -126,7 +127,7 @@ def compare(
 @click.option("--out", type=PATH, help="The file to write [RUN/report.html].")
 def report(run: Path, out: Path | None) -> None:
     """Write report.html, one file that works offline."""
-    from ..reading import write_html_report
+    from ..runs.reading import write_html_report
 
     print(write_html_report(run, out))
 
@@ -138,10 +139,10 @@ def report(run: Path, out: Path | None) -> None:
 @click.option("--out", type=PATH, help="The file to write [stdout].")
 def export(run: Path, by: str, form: Any, out: Path | None) -> None:
     """Write a tidy table, with a row for each conversation or turn."""
-    from ...projections.export import conversation_rows, turn_rows, write_rows
-    from ...projections.outputs import replacing
-    from ..reading import read_scores, refuse_to_replace_a_log
-    from ..state import Replay
+    from ...projections.folds.state import Replay
+    from ...projections.render.export import conversation_rows, turn_rows, write_rows
+    from ...projections.render.outputs import replacing
+    from ..runs.reading import read_scores, refuse_to_replace_a_log
 
     refuse_to_replace_a_log(out)
     rows = turn_rows(Replay(run)) if by == "turn" else conversation_rows(read_scores(run))

@@ -10,9 +10,9 @@ from . import options
 from .options import PATH, say, show
 
 if TYPE_CHECKING:
-    from ..checks.opening import Where
+    from ..checks.checkers import Where
     from ..inputs.experiment import Experiment, Overrides
-    from ..runs import Run
+    from ..runs.sweeping import Run
 
 INTERRUPTED = 130
 _NEXT_STEPS = """To start a study of your own:
@@ -38,7 +38,7 @@ def run(experiment: Path, **flags: Any) -> int:
 @options.sweep
 def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> int:
     """Run the original experiment: AILang as JSON against S-expressions."""
-    from .. import bundled
+    from ..inputs import bundled
 
     return _start(bundled.original(rendered, task_folder, cast("Overrides", flags)), flags)
 
@@ -52,7 +52,7 @@ def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> i
 def resume(run: Path, **flags: Any) -> int:
     """Go on from a run's log. --model chooses the models that a change is for."""
     from ..inputs.changes import Resumption
-    from ..runs import resume_run
+    from ..runs.sweeping import resume_run
     from .progress import display
 
     return _conclude(resume_run(run, cast(Resumption, flags), cast("Where", flags), display), flags)
@@ -63,10 +63,10 @@ def resume(run: Path, **flags: Any) -> int:
 @options.where
 def demo(out: Path, **flags: Any) -> int:
     """Run the original experiment offline, on scripted replies."""
-    from ...projections.summary import headline
-    from .. import bundled
-    from ..reading import write_html_report
-    from ..runs import start_run
+    from ...projections.render.summary import headline
+    from ..inputs import bundled
+    from ..runs.reading import write_html_report
+    from ..runs.sweeping import start_run
     from .progress import display
 
     say("The replies are scripted, not a model's. The compiler, the log and the scores are real.")
@@ -81,12 +81,12 @@ def demo(out: Path, **flags: Any) -> int:
 
 
 def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
-    from ..runs import start_run
+    from ..runs.sweeping import start_run
     from .progress import display
 
     where = cast("Where", flags)
     if flags["dry_run"]:
-        from ..forecast import dry_run
+        from ..runs.forecast import dry_run
 
         show(dry_run(experiment, flags["out"], flags["reuse"], where))
         return 0
@@ -94,7 +94,7 @@ def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
 
 
 def _conclude(result: "Run", flags: dict[str, Any]) -> int:
-    from ...projections.summary import headline
+    from ...projections.render.summary import headline
     from ..models.interface import LASTING_CAUSES
 
     stop, status = result.stop, result.scores.run_status

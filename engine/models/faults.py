@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from urllib3.exceptions import ReadTimeoutError
 
 from .completion import Complaint
-from .wire import StaleConnectionError
+from .transport import StaleConnectionError
 
 
 class Fault(NamedTuple):

@@ -27,8 +27,8 @@ from .pacing import Pacer
 from .redaction import Redactor
 from .retries import Setback, decide, retries_spent
 from .streak import Streak
+from .transport import NETWORK_ERRORS, REPLY_LIMIT, Answer, Wire
 from .truncation import is_truncated
-from .wire import NETWORK_ERRORS, REPLY_LIMIT, Answer, Wire
 
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-trace-id", "apim-request-id")
 _ABORTED = ("error", "abort", "insufficient_system_resource")

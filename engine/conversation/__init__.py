@@ -1,0 +1,1 @@
+"""From a reply to a submission, and from its result to feedback."""

@@ -1,0 +1,1 @@
+"""Starting, resuming, reading and rechecking a run."""

@@ -1,0 +1,82 @@
+"""Reading a run. Nothing here executes anything or opens a connection."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from ...events.errors import InputError
+from ...events.log import OPENING, log_path
+from ...projections.render.turn_files import write_turns
+from ...projections.analysis.compare import Comparison, compare_cohorts, compare_runs
+from ...projections.render.outputs import replacing, write_outputs
+from ...projections.folds.scores import Scores
+from ...projections.folds.transcripts import transcripts
+from ...projections.folds.state import Replay
+
+
+def read_scores(run: Path, max_turns: int | None = None) -> Scores:
+    """A lower `max_turns` scores the run as if that had been the limit."""
+    replay = Replay(run)
+    limit = replay.state.plan.settings.max_turns
+    if max_turns is None:
+        return replay.finish().scores
+    if not 1 <= max_turns <= limit:
+        raise InputError(
+            f"--max-turns must be from 1 to the run's own {limit}. For more turns, start a new "
+            "run with --reuse."
+        )
+    return Scores.of(replay, max_turns)
+
+
+def read_comparisons(
+    run: Path, other: Path | None, cohorts: Collection[str] = ()
+) -> list[Comparison]:
+    """Naming `cohorts` leaves out the others, and so also the correction for them."""
+
+    def scores_of(each: Path) -> Scores:
+        scores = read_scores(each)
+        if unknown := set(cohorts) - scores.plan.cohorts.keys():
+            raise InputError(
+                f"--cohort {min(unknown)}: {each} has {', '.join(scores.plan.cohorts)}."
+            )
+        return scores.only(cohorts) if cohorts else scores
+
+    if other is None:
+        return compare_cohorts(scores_of(run))
+    first, second = (log_path(each).absolute().parent.name for each in (run, other))
+    names = (first, second) if first != second else (str(run), str(other))
+    return compare_runs(scores_of(run), scores_of(other), names)
+
+
+def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> None:
+    """Write the run's outputs anew. A damaged log is refused before anything changes."""
+    scores = read_scores(run, max_turns)
+    out.mkdir(parents=True, exist_ok=True)
+    write_outputs(out, scores)
+    if artifacts:
+        rebuild_artifacts(run, out, max_turns)
+
+
+def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> None:
+    replay = Replay(run)
+    for key, turns in transcripts(replay):
+        write_turns(out, replay.state.plan, key, turns[:max_turns])
+
+
+def write_html_report(run: Path, out: Path | None = None) -> Path:
+    from ...projections.report.page import write_report
+
+    refuse_to_replace_a_log(out)
+    replay = Replay(run)
+    scores = replay.finish().scores
+    path = out or replay.path.with_name("report.html")
+    with replacing(path) as file:
+        # No further than the scores, in case the run is still growing.
+        write_report(scores, transcripts(Replay(run, last=replay.end.seq)), file)
+    return path
+
+
+def refuse_to_replace_a_log(out: Path | None) -> None:
+    if out and out.is_file():
+        with out.open("rb") as file:
+            if file.read(len(OPENING)) == OPENING:
+                raise InputError(f"--out {out} is a run's log. Choose another file.")

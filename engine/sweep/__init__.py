@@ -1,0 +1,1 @@
+"""The loop that asks and checks, with its budget and schedule."""

@@ -1,0 +1,1 @@
+"""Finding a cohort's tools on this machine, and their fingerprint."""

@@ -1,0 +1,54 @@
+"""What a worker process is told: toolchains as they lie on this machine."""
+
+import os
+
+from attrs import frozen
+
+from ...events.plan import Cohort, Settings
+from ..sandbox.access import Access
+
+Stamp = tuple[int, int] | None
+
+
+def stamp(path: str) -> Stamp:
+    """A file's size and time, which are quick to compare. None if it is missing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+@frozen
+class Setup:
+    """All that a machine needs to check a run's programs. Programs may not read `private`."""
+
+    cohorts: dict[str, Cohort]
+    settings: Settings
+    here: str
+    private: tuple[str, ...]
+    confined: bool = True
+
+
+@frozen
+class Kit:
+    """A cohort whose commands and `env` are complete, and the access that they need.
+
+    `stamps` are those of its files, to notice a change in the middle of a sweep.
+    """
+
+    cohort: Cohort
+    access: Access
+    stamps: dict[str, Stamp]
+
+
+@frozen
+class Briefing:
+    """`judge` is the `match` command, if any. No confined command may open one of `probes`."""
+
+    kits: dict[str, Kit]
+    judge: Kit | None
+    settings: Settings
+    confined: bool
+    probes: tuple[str, ...]
+    home: str

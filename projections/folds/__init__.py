@@ -1,0 +1,1 @@
+"""Events folded into state: each conversation, its score and the whole run."""

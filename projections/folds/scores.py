@@ -1,0 +1,142 @@
+"""The fold that every figure starts from: one small row for each planned conversation."""
+
+from collections.abc import Collection, Iterable
+from copy import copy
+
+from attrs import define, evolve
+
+from ...events.plan import Key, Usage
+from ...events.types import (
+    MEASURED,
+    CallFailed,
+    ConversationEnded,
+    ConversationEvent,
+    ConversationReopened,
+    Event,
+    ProgramChecked,
+    ReplyReceived,
+    RunStarted,
+    SettingsChanged,
+    Status,
+    SweepStarted,
+    SweepStopped,
+)
+
+
+@define
+class Score:
+    """Tokens and cost include reused replies and billed failures.
+
+    `failures` has the error class of each failed turn, in order. `supplied` says that the task
+    gave turn 1. `cost` adds up what is known, and `unpriced` says that something is missing.
+    """
+
+    key: Key
+    status: Status = "unfinished"
+    cause: str = ""
+    failures: tuple[str, ...] = ()
+    supplied: bool = False
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    estimated: bool = False
+    cost: float = 0
+    unpriced: bool = False
+
+    @property
+    def green(self) -> bool:
+        return self.status == "green"
+
+    @property
+    def measured(self) -> bool:
+        return self.status in MEASURED
+
+    @property
+    def turns(self) -> int:
+        """How many turns were checked."""
+        return len(self.failures) + self.green
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def charge(self, usage: Usage, cost: float | None) -> None:
+        self.prompt_tokens += usage.prompt_tokens
+        self.completion_tokens += usage.completion_tokens
+        self.estimated |= usage.estimated
+        self.cost += cost or 0
+        self.unpriced |= cost is None and usage.total > 0
+
+
+class Scores:
+    """A lower `max_turns` scores the log as if that had been the limit."""
+
+    def __init__(self, start: RunStarted, max_turns: int | None = None) -> None:
+        self.start = start
+        self.plan = start.plan
+        self.max_turns = max_turns or start.plan.settings.max_turns
+        self.rows = {key: Score(key) for key in self.plan.conversations()}
+        self.protections: list[tuple[str, ...]] = []
+        self.stop: SweepStopped | None = None
+        self.settings_changed = False
+        self.reused_replies = 0
+        self.failed_calls = 0
+
+    @classmethod
+    def of(cls, events: Iterable[Event], max_turns: int | None = None) -> "Scores":
+        rest = iter(events)
+        start = next(rest)
+        assert isinstance(start, RunStarted)
+        scores = cls(start, max_turns)
+        for event in rest:
+            scores.apply(event)
+        return scores
+
+    def only(self, cohorts: Collection[str]) -> "Scores":
+        part = copy(self)
+        kept = {name: cohort for name, cohort in self.plan.cohorts.items() if name in cohorts}
+        part.plan = evolve(self.plan, cohorts=kept)
+        part.rows = {key: row for key, row in self.rows.items() if key.cohort in kept}
+        return part
+
+    @property
+    def run_status(self) -> str:
+        statuses = {row.status for row in self.rows.values()}
+        if statuses & {"unfinished", "api_failure"}:
+            return "incomplete"
+        return "budget_exceeded" if "budget_abort" in statuses else "ok"
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, ConversationEvent):
+            row = self.rows[event.conversation]
+            if not row.measured:
+                self._advance(row, event)
+        elif isinstance(event, SweepStarted):
+            self.stop = None
+            if event.protections not in self.protections:
+                self.protections.append(event.protections)
+        elif isinstance(event, SweepStopped):
+            self.stop = event
+        elif isinstance(event, SettingsChanged):
+            self.plan = evolve(self.plan, settings=event.settings, models=event.models)
+            self.settings_changed = True
+
+    def _advance(self, row: Score, event: ConversationEvent) -> None:
+        match event:
+            case ReplyReceived():
+                row.charge(event.usage, event.cost)
+                row.supplied |= event.origin == "task"
+                self.reused_replies += event.origin == "reuse"
+            case ProgramChecked(error_class=error_class):
+                if error_class is None:
+                    row.status = "green"
+                else:
+                    row.failures += (error_class,)
+                    if event.turn >= self.max_turns:
+                        row.status = "turn_limit"
+            case CallFailed():
+                row.charge(event.usage, event.cost)
+                self.failed_calls += 1
+            case ConversationEnded():
+                row.status, row.cause = event.status, event.cause
+            case ConversationReopened():
+                row.status, row.cause = "unfinished", ""

@@ -1,0 +1,1 @@
+"""Results as text: the summary, tables, and the files of a run."""

@@ -1,0 +1,101 @@
+"""Numbers in words, and tables of plain text that are escaped only as they are laid out."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..analysis.statistics import Estimate
+from .text import for_html, for_markdown, one_line
+
+MISSING = "n/a"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(rate: float | None) -> str:
+    if rate is None:
+        return MISSING
+    # Rounding must not turn "nearly all" into "all".
+    return f"{rate:.2%}" if 1e-9 < min(rate, 1 - rate) < 0.01 else f"{rate:.0%}"
+
+
+def percent_range(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return MISSING
+    bound = percent if estimate.high - estimate.low < 0.05 else "{:.0%}".format
+    return f"{percent(estimate.value)} ({bound(estimate.low)} to {bound(estimate.high)})"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
+def whole(number: float | None) -> str:
+    return MISSING if number is None else f"{number:,.0f}"
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return MISSING
+    decimals = max(2, 2 - math.floor(math.log10(amount))) if amount > 0 else 2
+    return f"{amount:,.{decimals}f}"
+
+
+def p_value(p: float | None) -> str:
+    return MISSING if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def listed(counts: Iterable[tuple[str, int]]) -> str:
+    """Names with their counts, commonest first."""
+    ranked = sorted(counts, key=lambda item: (-item[1], item[0]))
+    return ", ".join(f"{name} (x{count})" for name, count in ranked)
+
+
+def paragraph(text: str) -> str:
+    """Prose for the terminal."""
+    return textwrap.fill(one_line(text), 96, break_long_words=False, break_on_hyphens=False)
+
+
+class Table(NamedTuple):
+    """The columns in `figures` are aligned to the right."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    figures: range = range(1, 100)
+
+    def as_text(self) -> str:
+        lines = [[one_line(cell) for cell in row] for row in (self.header, *self.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join(
+            "  ".join(
+                cell.rjust(widths[column]) if column in self.figures else cell.ljust(widths[column])
+                for column, cell in enumerate(line)
+            ).rstrip()
+            for line in lines
+        )
+
+    def as_markdown(self) -> str:
+        header, *rows = ([for_markdown(cell) for cell in row] for row in (self.header, *self.rows))
+        rule = ["---:" if column in self.figures else "---" for column in range(len(header))]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
+        parts = (f"## {for_markdown(self.title)}", grid, for_markdown(self.note))
+        return "\n\n".join(filter(None, parts))
+
+    def as_html(self) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            return "<tr>" + "".join(
+                f"<{tag}{' class=figure' * (column in self.figures)}>{for_html(cell)}</{tag}>"
+                for column, cell in enumerate(cells)
+            )
+
+        body = "\n".join(line("td", row) for row in self.rows)
+        return (
+            f"<article><h3>{for_html(self.title)}</h3><div class=scroll><table>"
+            f"<thead>{line('th', self.header)}<tbody>{body}</table></div>"
+            f"<p class=note>{for_html(self.note)}</p></article>"
+        )

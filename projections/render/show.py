@@ -1,0 +1,68 @@
+"""One conversation, for the terminal."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from ...events.dialogue import Turn, messages
+from ...events.plan import Key, Plan
+from ...events.types import CUT_OFF
+from ..folds.scores import Score
+from .facts import SCRIPTED
+from .layout import counted
+from .text import for_terminal, one_line
+
+_ORIGINS = {"model": "", "mock": "scripted", "reuse": "reused", "task": "supplied by the task"}
+
+
+def conversation_text(plan: Plan, key: Key, turns: Sequence[Turn], score: Score) -> str:
+    ending = f"{score.status} ({score.cause})" if score.cause else score.status
+    blocks = [SCRIPTED] if plan.mock is not None else []
+    blocks += [
+        one_line(f"{key.task} in {key.cohort}, by {key.model}, sample {key.sample}")
+        + "\n"
+        + one_line(f"{ending}: {counted(score.turns, 'turn')}, {counted(score.tokens, 'token')}"),
+        _quoted("task", prompt_of(plan, key)),
+    ]
+    for turn in turns:
+        heading = f"== turn {turn.reply.turn}: {outcome_of(turn)} ({remarks_on(turn)})"
+        blocks.append(one_line(heading))
+        blocks += (_quoted(name, text) for name, text in _parts(turn) if text)
+    return "\n\n".join(blocks) + "\n"
+
+
+def prompt_of(plan: Plan, key: Key) -> str:
+    return messages(plan, key, ())[-1]["content"]
+
+
+def outcome_of(turn: Turn) -> str:
+    return "not checked" if turn.check is None else turn.check.error_class or "green"
+
+
+def remarks_on(turn: Turn) -> str:
+    reply = turn.reply
+    tokens = "about " * reply.usage.estimated + counted(reply.usage.total, "token")
+    cut = "cut off at the output cap" * (reply.finish_reason in CUT_OFF)
+    return ", ".join(filter(None, (tokens, _ORIGINS[reply.origin], cut)))
+
+
+def withheld_from(turn: Turn) -> str:
+    """The failing step's whole diagnostic, unless the feedback has it already."""
+    check = turn.check
+    if check is None or check.error_class is None or not check.steps:
+        return ""
+    diagnostic = check.steps[-1].diagnostic.strip()
+    return "" if diagnostic in check.feedback else diagnostic
+
+
+def _parts(turn: Turn) -> Iterator[tuple[str, str]]:
+    yield "reasoning", turn.reply.reasoning
+    yield "reply", turn.reply.content or "(empty)"
+    if turn.program.strip() not in turn.reply.content:
+        yield "program", turn.program
+    yield "unedited diagnostic", withheld_from(turn)
+    yield "feedback", turn.check.feedback if turn.check else ""
+
+
+def _quoted(name: str, text: str) -> str:
+    # Every line is indented, so that a reply cannot pass for one of our headings.
+    return f"{name}:\n{textwrap.indent(for_terminal(text).rstrip(), '    ')}"

@@ -1,0 +1,51 @@
+"""How far a run has come, also while it goes on."""
+
+from ..analysis.arms import Arm, arms_of
+from ..folds.scores import Score, Scores
+from .facts import SCRIPTED, stop_of, unmeasured_by_cause
+from .figures import arm_heading
+from .layout import Table, counted, listed, money, paragraph, whole
+from .text import one_line
+
+
+def status_text(scores: Scores, running: bool, spent: tuple[int, float]) -> str:
+    """`spent` is the tokens and money that the budgets count."""
+    tokens, cost = spent
+    arms = arms_of(scores)
+    measured = sum(arm.measured for arm in arms)
+    lines = [
+        f"{'running' if running else scores.run_status}: "
+        f"{measured:,} of {counted(len(scores.rows), 'conversation')} measured",
+        f"tokens: {whole(tokens)} (budget {whole(scores.plan.settings.token_budget)})",
+    ]
+    cost_budget = scores.plan.settings.cost_budget
+    if cost or cost_budget:
+        lines.append(
+            f"money: {money(cost)}" + f" (budget {money(cost_budget)})" * bool(cost_budget)
+        )
+    if scores.reused_replies:
+        lines.append(f"reused replies: {scores.reused_replies:,}, which only the table counts")
+    if scores.failed_calls:
+        lines.append(f"failed calls: {scores.failed_calls:,}")
+    ended = (row for row in scores.rows.values() if not _is_open(row))
+    if unmeasured := unmeasured_by_cause(ended, scores):
+        lines.append(f"not measured: {listed(unmeasured.items())}")
+    if not running and measured < len(scores.rows):
+        lines.append(f"stopped: {stop_of(scores) or 'with work left'}; `resume` goes on")
+    table = Table(
+        "",
+        (arm_heading(scores), "green", "failed", "not measured", "to do", "tokens"),
+        [(arm.name, *map(whole, _counts(arm))) for arm in arms],
+    )
+    notice = [paragraph(SCRIPTED)] if scores.plan.mock is not None else []
+    return "\n\n".join((*notice, "\n".join(map(one_line, lines)), table.as_text())) + "\n"
+
+
+def _is_open(row: Score) -> bool:
+    return row.status == "unfinished" and not row.cause
+
+
+def _counts(arm: Arm) -> tuple[int, ...]:
+    to_do = sum(map(_is_open, arm.rows))
+    lost = len(arm.rows) - arm.measured - to_do
+    return arm.green, arm.measured - arm.green, lost, to_do, arm.tokens

@@ -1,0 +1,78 @@
+"""The per-turn files under `per_cohort/`. They are never synced, as the log can rebuild them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import orjson
+
+from ...events.dialogue import Turn, messages
+from ...events.plan import Key, Plan
+
+_UNSAFE = re.compile(r"[/\\%\x00-\x1f\x7f-\x9f]|^\.")
+_LONGEST_NAME = 200
+_PRETTY = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+
+
+def safe_name(name: str) -> str:
+    """One path component, different for different names."""
+    safe = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
+    if len(safe.encode()) <= _LONGEST_NAME:
+        return safe
+    return f"{safe[:40]}%{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+
+
+def write_last_turn(run: Path, plan: Plan, key: Key, turns: Sequence[Turn]) -> None:
+    """A turn that is not yet checked has only its request and response."""
+    names = (key.cohort, key.task) if plan.is_single else (*key[1:3], key.model, str(key.sample))
+    folder = os.path.join(run, "per_cohort", *map(safe_name, names))
+    if len(turns) == 1:
+        os.makedirs(folder, exist_ok=True)
+    for name, content in _files(plan, key, turns).items():
+        _write(f"{folder}/turn_{len(turns)}_{name}", content)
+
+
+def write_turns(run: Path, plan: Plan, key: Key, turns: Sequence[Turn]) -> None:
+    for count in range(1, len(turns) + 1):
+        write_last_turn(run, plan, key, turns[:count])
+
+
+def _files(plan: Plan, key: Key, turns: Sequence[Turn]) -> dict[str, bytes]:
+    turn = turns[-1]
+    usage = turn.reply.usage
+    counts = {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.total,
+    }
+    files = {
+        "request.json": orjson.dumps(messages(plan, key, turns[:-1]), option=_PRETTY),
+        "response.json": orjson.dumps(
+            {"usage": counts, "content": turn.reply.content}, option=_PRETTY
+        ),
+    }
+    if turn.check:
+        steps = turn.check.steps
+        runs = [step for step in steps if step.case is not None]
+        # The step that failed, else the visible case.
+        shown = steps[-1:] if turn.check.error_class else runs[:1]
+        stderr = "".join(step.diagnostic for step in shown)
+        files[f"program.{plan.cohorts[key.cohort].extension}"] = turn.program.encode()
+        files["check_stderr.txt"] = stderr.encode()
+        files["run_stdout.txt"] = "".join(s.stdout for s in shown if s.case is not None).encode()
+    return files
+
+
+def _write(path: str, content: bytes) -> None:
+    # Overwritten and then cut, since ext4 flushes a file that is first emptied and then written.
+    fd = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+    try:
+        rest = content
+        while rest:
+            rest = rest[os.write(fd, rest) :]
+        if os.lseek(fd, 0, os.SEEK_END) > len(content):
+            os.ftruncate(fd, len(content))
+    finally:
+        os.close(fd)

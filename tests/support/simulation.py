@@ -1,0 +1,145 @@
+"""The real sweep, machine and log, on a fake disk, with the test choosing what finishes next."""
+
+import errno
+from concurrent.futures import Future
+
+from xmodel_harness.engine.checks.interface import Verdict
+from xmodel_harness.engine.models.interface import Failure
+from xmodel_harness.engine.models.mock import MockProvider
+from xmodel_harness.engine.sweep.loop import Effects, Sweep
+from xmodel_harness.engine.sweep.schedule import due
+from xmodel_harness.events.plan import Cohort, Model, Plan, Price, Scripted, Settings, Task, Usage
+from xmodel_harness.events.types import CallFailed, RunStarted, SettingsChanged, Step
+from xmodel_harness.events.writer import LogWriter
+from xmodel_harness.projections.folds.state import Replay, RunState
+
+MAX_TURNS = 3
+
+
+def make_plan(conversations, **settings):
+    """`conversations` has, for each task, the turn on which it goes green and its tokens a call."""
+    script = {
+        f"t{n}": {
+            str(turn): Scripted("right" if turn == green else f"wrong {turn}", Usage(tokens, turn))
+            for turn in range(1, MAX_TURNS + 1)
+        }
+        for n, (green, tokens) in enumerate(conversations)
+    }
+    cohort = Cohort("The spec.", "x", ("x",))
+    return Plan(
+        Settings(max_turns=MAX_TURNS, **settings),
+        {"m": Model("m", "http://127.0.0.1:9", price=Price(1e6, 2e6))},
+        {"a": cohort, "b": cohort},
+        {id: Task(id, "Do it.", "ok\n") for id in script},
+        mock={"a": script, "b": script},
+    )
+
+
+class FakeDisk:
+    """Fails its `fail_at`-th operation. A failed write leaves half; a failed sync loses data."""
+
+    def __init__(self):
+        self.data = b""
+        self.durable = self.operations = 0
+        self.fail_at = None
+
+    def write(self, data):
+        if self._fails():
+            self.data += data[: len(data) // 2]
+            raise OSError(errno.ENOSPC, "No space left on device")
+        self.data += data
+
+    def sync(self):
+        if self._fails():
+            self.data = self.data[: self.durable]
+            raise OSError(errno.EIO, "Input/output error")
+        self.durable = len(self.data)
+
+    def _fails(self):
+        self.operations += 1
+        return self.operations == self.fail_at
+
+
+class World:
+    """Stands in for the inbox, the provider and the checker."""
+
+    def __init__(self, plan, folder):
+        self.path = folder / "events.jsonl"
+        self.disk = FakeDisk()
+        self.mock = MockProvider(plan.mock)
+        self.worst_case, self.cancel = self.mock.worst_case, self.mock.cancel
+        self.is_flaky = False
+        start, writer = RunStarted("test", plan), LogWriter(self.disk)
+        writer.append(start)
+        writer.sync()
+        self._begin(RunState(start), writer)
+
+    def _begin(self, state, writer):
+        self.state, self.pending = state, []
+        self.sweep = Sweep(state, writer, due(state), Effects({"m": self}, self.check, 2), self)
+
+    def replayed(self):
+        self.path.write_bytes(self.disk.data)
+        replay = Replay(self.path)
+        replay.finish()
+        return replay
+
+    def crash(self, kept, settings=None):
+        """Lose all but this share of what was not synced, and resume."""
+        disk = self.disk
+        disk.data = disk.data[: disk.durable + int(kept * (len(disk.data) - disk.durable))]
+        replay = self.replayed()
+        disk.data, disk.fail_at = disk.data[: replay.end.offset], None
+        writer = LogWriter(disk, replay.end)
+        if settings:
+            change = SettingsChanged(settings, replay.state.plan.models)
+            writer.append(change)
+            replay.state.apply(change)
+        writer.sync()
+        self._begin(replay.state, writer)
+
+    def step(self, choice=0):
+        """Finish one piece of work. False once the sweep has none left."""
+        if not self.sweep.start_what_is_due():
+            return False
+        self.pending.pop(choice % len(self.pending))()
+        return True
+
+    def finish(self):
+        while self.step():
+            pass
+        self.sweep.finish()
+
+    def _has_reply(self, data, key, turn):
+        model, cohort, task, sample = key
+        conversation = f'"conversation":["{model}","{cohort}","{task}",{sample}],"turn":{turn},'
+        return f'"type":"reply_received",{conversation}'.encode() in data
+
+    def in_background(self, work, then):
+        if requests := getattr(work, "args", None):
+            key, turn, disk = requests[0].conversation, requests[0].turn, self.disk
+            assert not self._has_reply(disk.data, key, turn), "a recorded reply is bought again"
+            is_safe = turn == 1 or self._has_reply(disk.data[: disk.durable], key, turn - 1)
+            assert is_safe, "a call was made before the last reply was synced"
+        self.pending.append(lambda: then(work()))
+
+    def when_done(self, future, then):
+        self.pending.append(lambda: then(future.result()))
+
+    def post(self, letter):
+        self.pending.append(letter)
+
+    def deliver(self, patience):
+        pass
+
+    def ask(self, request):
+        if self.is_flaky:
+            self.is_flaky = False
+            return Failure(CallFailed(request.conversation, request.turn, "5xx", "", 0), "retry")
+        return self.mock.ask(request)
+
+    def check(self, job):
+        future = Future()
+        failure = None if job.program == "right" else "output"
+        future.set_result(Verdict((Step("run", case=0, stdout=job.program),), failure))
+        return future
