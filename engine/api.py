@@ -13,7 +13,7 @@ from ..projections.analysis.compare import Comparison
 from ..projections.folds.scores import Score, Scores
 from ..projections.folds.state import Replay
 from ..projections.folds.transcripts import transcripts
-from .checks.checkers import Where
+from .checks.checkers import CheckOptions
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
 from .inputs.shape import Place, refuse_unknown
@@ -51,7 +51,7 @@ def run(
     """Sweep an experiment file. The keywords are the flags of `xmodel-harness run`."""
     _refuse_misuse({**overrides, "reuse": reuse}, {*Overrides.__annotations__, "reuse"})
     loaded = load_experiment(Path(experiment), overrides)
-    where: Where = {"cluster": cluster, "confined": confined}
+    where: CheckOptions = {"cluster": cluster, "confined": confined}
     return _unless_interrupted(start_run(loaded, Path(out), list(map(Path, reuse)), where))
 
 
@@ -64,7 +64,7 @@ def resume(
 ) -> Run:
     """Go on from a run's log. The keywords are the flags of `xmodel-harness resume`."""
     _refuse_misuse(dict(changes), set(Resumption.__annotations__))
-    where: Where = {"cluster": cluster, "confined": confined}
+    where: CheckOptions = {"cluster": cluster, "confined": confined}
     return _unless_interrupted(resume_run(Path(run), changes, where))
 
 

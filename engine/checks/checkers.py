@@ -12,7 +12,7 @@ from .interface import Checker
 from .local import LocalChecker
 
 
-class Where(TypedDict, total=False):
+class CheckOptions(TypedDict, total=False):
     """`cluster` is the address of a Dask scheduler. Programs are confined unless told not."""
 
     cluster: str | None
@@ -20,7 +20,7 @@ class Where(TypedDict, total=False):
 
 
 @contextmanager
-def open_checker(plan: Plan, runs: Iterable[Path], where: Where) -> Generator[Checker]:
+def open_checker(plan: Plan, runs: Iterable[Path], where: CheckOptions) -> Generator[Checker]:
     """Programs cannot read the folders in `runs`, nor anything that holds answers."""
     sources = plan.sources
     private = (*sources.answers, *sources.reuse, *map(portable, runs))

@@ -17,9 +17,9 @@ from attrs import evolve, frozen
 from ...events.errors import HarnessError, InputError
 from ...events.types import Toolchain
 from ..toolchains.fingerprint import differences
-from ..toolchains.resolution import Survey
+from ..toolchains.resolution import LocalToolchains
 from ..toolchains.resolved import Setup
-from .interface import Fault, Job, Outcome
+from .interface import CheckFault, Job, Outcome
 from .local import LocalChecker
 
 _CONNECT_TIMEOUT = 10
@@ -32,8 +32,8 @@ _checkers_lock = threading.Lock()
 class ClusterChecker:
     def __init__(self, setup: Setup, address: str) -> None:
         require_privacy(address)
-        survey = Survey(setup)
-        self.toolchains, self.ail = survey.toolchains, survey.ail
+        found = LocalToolchains(setup)
+        self.toolchains, self.ail = found.toolchains, found.ail
         self._address = address
         self._client = _connect(address)
         self._name = uuid4().hex
@@ -65,7 +65,7 @@ class ClusterChecker:
                 _check, self._terms, job, key=f"check-{uuid4().hex}", pure=False
             )
         except (Exception, asyncio.CancelledError) as error:
-            return Fault("cluster_fault", f"the cluster at {self._address} failed: {error!r}")
+            return CheckFault("cluster_fault", f"the cluster at {self._address} failed: {error!r}")
 
 
 @frozen
@@ -98,7 +98,7 @@ def _check(terms: _Terms, job: Job) -> Outcome:
         if missing := set(terms.protections) - set(checker.protections()):
             raise InputError(f"it lacks protections: {', '.join(sorted(missing))}")
     except HarnessError as error:
-        return Fault("cluster_fault", f"a worker that joined the cluster is refused: {error}")
+        return CheckFault("cluster_fault", f"a worker that joined the cluster is refused: {error}")
     return checker.submit(job).result()
 
 

@@ -30,7 +30,7 @@ class Verdict:
 
 
 @frozen
-class Fault:
+class CheckFault:
     """No verdict, through no fault of the model. If `general`, other checks would meet it too."""
 
     cause: str
@@ -38,7 +38,7 @@ class Fault:
     general: bool = True
 
 
-Outcome = Verdict | Fault
+Outcome = Verdict | CheckFault
 
 
 class Checker(Protocol):

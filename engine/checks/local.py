@@ -11,12 +11,12 @@ from typing import Any
 
 from ...events.errors import InputError
 from ..toolchains.discovery import harmless_environment
-from ..toolchains.resolution import Survey
-from ..toolchains.resolved import Briefing, Setup
-from .interface import Fault, Job, Outcome
+from ..toolchains.resolution import LocalToolchains
+from ..toolchains.resolved import Setup, WorkerSetup
+from .interface import CheckFault, Job, Outcome
 
 _DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
-_LOST = Fault("harness_fault", "a worker process died")
+_LOST = CheckFault("harness_fault", "a worker process died")
 
 
 def cores() -> int:
@@ -33,16 +33,16 @@ class LocalChecker:
         # Started first, so that they load while we look for the toolchains.
         self._workers = [_Worker() for _ in range(min(self.slots, 2))]
         try:
-            survey = Survey(setup)
+            found = LocalToolchains(setup)
         except BaseException:
             self.close()
             raise
-        self.toolchains, self.ail = survey.toolchains, survey.ail
-        self._briefing = survey.briefing
+        self.toolchains, self.ail = found.toolchains, found.ail
+        self._setup = found.worker_setup
 
     def protections(self) -> tuple[str, ...]:
-        answer = self._workers[0].brief(self._briefing)
-        if isinstance(answer, Fault):
+        answer = self._workers[0].set_up(self._setup)
+        if isinstance(answer, CheckFault):
             raise _unconfinable(answer.detail)
         return answer
 
@@ -65,8 +65,8 @@ class LocalChecker:
                 self._workers.append(worker := _Worker())
             worker.load += 1
         try:
-            answer = worker.brief(self._briefing)
-            return answer if isinstance(answer, Fault) else worker.ask(job)
+            answer = worker.set_up(self._setup)
+            return answer if isinstance(answer, CheckFault) else worker.ask(job)
         finally:
             with self._lock:
                 worker.load -= 1
@@ -84,17 +84,17 @@ class _Worker:
         )
         assert self.process.stdin and self.process.stdout
         self._jobs, self._answers = self.process.stdin, self.process.stdout
-        self._briefing, self._sending, self._receiving = (threading.Lock() for _ in range(3))
-        self._protections: tuple[str, ...] | Fault | None = None
+        self._setting_up, self._sending, self._receiving = (threading.Lock() for _ in range(3))
+        self._protections: tuple[str, ...] | CheckFault | None = None
         self.load = 0
 
-    def brief(self, briefing: Briefing) -> tuple[str, ...] | Fault:
-        with self._briefing:
-            answer = self.ask(briefing) if self._protections is None else self._protections
+    def set_up(self, worker_setup: WorkerSetup) -> tuple[str, ...] | CheckFault:
+        with self._setting_up:
+            answer = self.ask(worker_setup) if self._protections is None else self._protections
             self._protections = answer
         return answer
 
-    def ask(self, question: Job | Briefing) -> Any:
+    def ask(self, question: Job | WorkerSetup) -> Any:
         """Answers come in the order of the questions, so one lock is taken inside the other."""
         try:
             with self._sending:

@@ -15,8 +15,8 @@ from ...events.types import Step
 from ..sandbox.access import Access
 from ..sandbox.process import Finished, Runner
 from ..sandbox.scratch import Scratch
-from ..toolchains.resolved import Briefing, Kit, stamp
-from .interface import CANNOT_START, Fault, Job, Outcome, Verdict
+from ..toolchains.resolved import ResolvedCohort, WorkerSetup, stamp
+from .interface import CANNOT_START, CheckFault, Job, Outcome, Verdict
 from .matching import matches
 
 if TYPE_CHECKING:
@@ -29,53 +29,53 @@ _CANNOT_EXECUTE = 126
 
 class NotMeasuredError(Exception):
     def __init__(self, cause: str, detail: str, *, general: bool = True) -> None:
-        self.fault = Fault(cause, detail, general)
+        self.fault = CheckFault(cause, detail, general)
 
 
 class Pipeline:
-    def __init__(self, briefing: Briefing, folder: str) -> None:
-        self._briefing = briefing
-        self._runner = Runner(briefing.settings.limits)
+    def __init__(self, worker_setup: WorkerSetup, folder: str) -> None:
+        self._setup = worker_setup
+        self._runner = Runner(worker_setup.settings.limits)
         self._work = Scratch(os.path.join(folder, "work"))
-        self._court = Scratch(os.path.join(folder, "judge"))
+        self._match_folder = Scratch(os.path.join(folder, "judge"))
         self._threads: dict[tuple[int, str, bool], ConfinedThread] = {}
         self._trusted = False
-        self._home = re.compile(rf"(?<![\w.]){re.escape(briefing.home)}")
+        self._home = re.compile(rf"(?<![\w.]){re.escape(worker_setup.home)}")
 
     def protections(self) -> tuple[str, ...]:
         """Confine each toolchain now, so that a failure to do so shows before any check."""
-        if not self._briefing.confined:
+        if not self._setup.confined:
             return ()
-        threads = [self._thread(kit, self._work) for kit in self._briefing.kits.values()]
+        threads = [self._thread(resolved, self._work) for resolved in self._setup.cohorts.values()]
         return (*threads[0].protections, "clean environment", "resource limits")
 
     def check(self, job: Job) -> Outcome:
-        kit = self._briefing.kits[job.cohort]
+        resolved = self._setup.cohorts[job.cohort]
         self._trusted = job.trusted
         with ExitStack() as locks:
             # A build tool would take another check's output for this one's, and say it is fresh.
-            for cache in kit.access.writable:
+            for cache in resolved.access.writable:
                 lock = locks.enter_context(open(os.path.join(cache, _CACHE_LOCK), "a"))
                 fcntl.flock(lock, fcntl.LOCK_EX)
-            return self._outcome(kit, job)
+            return self._outcome(resolved, job)
 
-    def _outcome(self, kit: Kit, job: Job) -> Outcome:
+    def _outcome(self, resolved: ResolvedCohort, job: Job) -> Outcome:
         try:
-            verdict = self._build_and_run(kit, job)
+            verdict = self._build_and_run(resolved, job)
             last = verdict.steps[-1]
             if last.status == -signal.SIGKILL and not last.limit:
-                # Not our doing, so perhaps the kernel's, short of memory. Twice is no chance.
+                # We did not send this SIGKILL, but the OOM killer may have, so retry once.
                 self._work.empty()
-                verdict = self._build_and_run(kit, job)
-            self._rule_out_the_machine(kit, failed=verdict.error_class is not None)
+                verdict = self._build_and_run(resolved, job)
+            self._rule_out_the_machine(resolved, failed=verdict.error_class is not None)
         except NotMeasuredError as error:
             return evolve(error.fault, detail=self._without_home(error.fault.detail))
         finally:
             self._work.empty()
         return verdict
 
-    def _build_and_run(self, kit: Kit, job: Job) -> Verdict:
-        cohort, task = kit.cohort, job.task
+    def _build_and_run(self, resolved: ResolvedCohort, job: Job) -> Verdict:
+        cohort, task = resolved.cohort, job.task
         self._work.lay({**cohort.files, **task.files, cohort.program: job.program})
         steps: list[Step] = []
         hidden = False
@@ -83,10 +83,10 @@ class Pipeline:
             if stage.hidden and not hidden:
                 hidden = True
                 self._work.lay({**task.hidden_files})
-            finished = self._run(kit, self._work, stage.command, stage.timeout, builds=True)
+            finished = self._run(resolved, self._work, stage.command, stage.timeout, builds=True)
             steps.append(self._step(stage.name, finished, None, hidden))
             if finished.status or finished.limit:
-                self._rule_out_a_crash(kit, stage, steps[-1])
+                self._rule_out_a_crash(resolved, stage, steps[-1])
                 return Verdict(tuple(steps), stage.name)
         if task.hidden_files and not hidden:
             hidden = True
@@ -96,7 +96,7 @@ class Pipeline:
         for number, case in enumerate((Case(task.expected_stdout, task.stdin), *task.cases)):
             if as_built and number:
                 self._work.restore(as_built)
-            finished = self._run(kit, self._work, cohort.run, cohort.timeout, case.stdin)
+            finished = self._run(resolved, self._work, cohort.run, cohort.timeout, case.stdin)
             error_class, finished = self._judge(case, finished)
             if number and not error_class:
                 finished = finished._replace(stdout=b"", stderr=b"")
@@ -109,15 +109,17 @@ class Pipeline:
         """The error class. What a `match` command says of wrong output joins the run's stderr."""
         if finished.status or finished.limit:
             return "runtime", finished
-        judge, expected = self._briefing.judge, case.expected_stdout.encode()
+        judge, expected = self._setup.judge, case.expected_stdout.encode()
         if judge is None:
-            trim = self._briefing.settings.match == "trim"
+            trim = self._setup.settings.match == "trim"
             return (None if matches(finished.stdout, expected, trim=trim) else "output"), finished
         try:
-            self._court.lay({"input": case.stdin, "expected": expected, "actual": finished.stdout})
-            ruling = self._run(judge, self._court, judge.cohort.run, judge.cohort.timeout)
+            self._match_folder.lay(
+                {"input": case.stdin, "expected": expected, "actual": finished.stdout}
+            )
+            ruling = self._run(judge, self._match_folder, judge.cohort.run, judge.cohort.timeout)
         finally:
-            self._court.empty()
+            self._match_folder.empty()
         self._rule_out_the_machine(judge, failed=ruling.status != 0)
         if ruling.limit or ruling.status not in (0, 1):
             ending = ruling.limit or f"status {ruling.status}"
@@ -129,7 +131,7 @@ class Pipeline:
 
     def _run(
         self,
-        kit: Kit,
+        resolved: ResolvedCohort,
         scratch: Scratch,
         command: Command,
         timeout: float,
@@ -138,9 +140,9 @@ class Pipeline:
         builds: bool = False,
     ) -> Finished:
         os.chdir(scratch.path)
-        env = {"HOME": scratch.path, "TMPDIR": scratch.path, **kit.cohort.env}
-        confined = self._briefing.confined and not self._trusted
-        thread = self._thread(kit, scratch, builds=builds) if confined else None
+        env = {"HOME": scratch.path, "TMPDIR": scratch.path, **resolved.cohort.env}
+        confined = self._setup.confined and not self._trusted
+        thread = self._thread(resolved, scratch, builds=builds) if confined else None
         try:
             return self._runner.run(command, env, stdin.encode(), timeout, thread)
         except OSError as error:
@@ -153,11 +155,13 @@ class Pipeline:
                 return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0)
             raise NotMeasuredError("toolchain_fault", detail) from error
 
-    def _thread(self, kit: Kit, scratch: Scratch, *, builds: bool = False) -> "ConfinedThread":
-        writes = builds and bool(kit.access.writable)
-        key = (id(kit), scratch.path, writes)
+    def _thread(
+        self, resolved: ResolvedCohort, scratch: Scratch, *, builds: bool = False
+    ) -> "ConfinedThread":
+        writes = builds and bool(resolved.access.writable)
+        key = (id(resolved), scratch.path, writes)
         if key not in self._threads:
-            access = kit.access if writes else evolve(kit.access, writable=())
+            access = resolved.access if writes else evolve(resolved.access, writable=())
             self._threads[key] = self._confined(access, scratch)
         return self._threads[key]
 
@@ -165,25 +169,25 @@ class Pipeline:
         from ..sandbox.confinement import ConfinedThread  # Linux alone has its libraries.
 
         thread = ConfinedThread(access, scratch.path)
-        for path in self._briefing.probes:
+        for path in self._setup.probes:
             if thread.can_read(path):
                 raise RuntimeError(f"a confined program could read {path}")
         return thread
 
-    def _rule_out_a_crash(self, kit: Kit, stage: Stage, step: Step) -> None:
+    def _rule_out_a_crash(self, resolved: ResolvedCohort, stage: Stage, step: Step) -> None:
         """A hidden stage may be running the model's code, so a signal there is the model's."""
         is_a_tool = os.path.isabs(stage.command[0]) and not step.hidden
         crashed = step.status < 0 and not step.limit and is_a_tool
         if crashed or step.status in stage.fault_statuses:
-            self._rule_out_the_machine(kit, failed=True)
+            self._rule_out_the_machine(resolved, failed=True)
             detail = f"stage {stage.name} broke with status {step.status}: {step.stderr[-1000:]}"
             raise NotMeasuredError("toolchain_fault", detail, general=False)
 
-    def _rule_out_the_machine(self, kit: Kit, *, failed: bool) -> None:
+    def _rule_out_the_machine(self, resolved: ResolvedCohort, *, failed: bool) -> None:
         if failed and self._work.is_disk_full():
             folder = os.path.dirname(os.path.dirname(self._work.path))
             raise NotMeasuredError("disk_full", f"{folder} is full. Free it, or set TMPDIR.")
-        for path, before in kit.stamps.items():
+        for path, before in resolved.stamps.items():
             if stamp(path) != before:
                 detail = f"{path} changed or went missing during the sweep. Put it back."
                 raise NotMeasuredError("toolchain_changed", detail)

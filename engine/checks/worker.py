@@ -1,6 +1,6 @@
 """A long-lived process that checks one program at a time, and cleans up if the harness dies.
 
-It reads a pickled briefing and then jobs on stdin, and answers each on stdout.
+It reads a pickled WorkerSetup and then jobs on stdin, and answers each on stdout.
 """
 
 import os
@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
-from .interface import Fault
+from .interface import CheckFault
 from .pipeline import Pipeline
 
 
@@ -22,10 +22,10 @@ def main() -> None:
         from ..sandbox.confinement import prepare_worker
 
         prepare_worker()
-    briefing = pickle.load(sys.stdin.buffer)
+    worker_setup = pickle.load(sys.stdin.buffer)
     folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
     try:
-        pipeline = Pipeline(briefing, folder)
+        pipeline = Pipeline(worker_setup, folder)
         _answer(pipeline.protections)
         while True:
             job = pickle.load(sys.stdin.buffer)
@@ -38,7 +38,7 @@ def _answer(work: Callable[[], object]) -> None:
     try:
         result = work()
     except Exception as error:
-        result = Fault("harness_fault", str(error) or repr(error))
+        result = CheckFault("harness_fault", str(error) or repr(error))
     pickle.dump(result, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 

@@ -12,7 +12,7 @@ from . import options
 from .options import PATH, say, show
 
 if TYPE_CHECKING:
-    from ..checks.checkers import Where
+    from ..checks.checkers import CheckOptions
     from ..inputs.experiment import Overrides
 
 TEMPLATES = ("starter", "original", "suite", "unit-tests", "benchmark", "repair-trial")
@@ -52,7 +52,7 @@ def verify(experiment: Path, **flags: Any) -> int:
 
     loaded = load_experiment(experiment, cast("Overrides", flags))
     warn_of_strays(loaded)
-    with open_checker(loaded.plan, [], cast("Where", flags)) as checker:
+    with open_checker(loaded.plan, [], cast("CheckOptions", flags)) as checker:
         if checker.ail:
             say(f"AILang compiler: {checker.ail}")
         findings = preflight(loaded.plan, loaded.references, checker, thorough=True)
@@ -75,7 +75,7 @@ def recheck(run: Path, experiment: Path | None, **flags: Any) -> int:
     from ..runs import recheck as again
 
     today = load_experiment(experiment, {}) if experiment else None
-    result = again.recheck(run, today, cast("Where", flags))
+    result = again.recheck(run, today, cast("CheckOptions", flags))
     for moves, arrow in ((result.moved, "->"), (result.unmeasured, "-> not measured:")):
         for move in moves:
             show(f"{move.conversation.name} turn {move.turn}: {move.before} {arrow} {move.now}")

@@ -10,7 +10,7 @@ from . import options
 from .options import PATH, say, show
 
 if TYPE_CHECKING:
-    from ..checks.checkers import Where
+    from ..checks.checkers import CheckOptions
     from ..inputs.experiment import Experiment, Overrides
     from ..runs.sweeping import Run
 
@@ -55,7 +55,9 @@ def resume(run: Path, **flags: Any) -> int:
     from ..runs.sweeping import resume_run
     from .progress import display
 
-    return _conclude(resume_run(run, cast(Resumption, flags), cast("Where", flags), display), flags)
+    return _conclude(
+        resume_run(run, cast(Resumption, flags), cast("CheckOptions", flags), display), flags
+    )
 
 
 @click.command()
@@ -71,7 +73,7 @@ def demo(out: Path, **flags: Any) -> int:
 
     say("The replies are scripted, not a model's. The compiler, the log and the scores are real.")
     experiment = bundled.original(None, None, {"mock": bundled.DEMO_MOCK, "models": ["scripted"]})
-    result = start_run(experiment, out, (), cast("Where", flags), display)
+    result = start_run(experiment, out, (), cast("CheckOptions", flags), display)
     if result.stop.cause != "done":
         return _conclude(result, flags)
     report = write_html_report(result.folder)
@@ -84,7 +86,7 @@ def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
     from ..runs.sweeping import start_run
     from .progress import display
 
-    where = cast("Where", flags)
+    where = cast("CheckOptions", flags)
     if flags["dry_run"]:
         from ..runs.forecast import dry_run
 

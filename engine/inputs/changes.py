@@ -9,7 +9,7 @@ from ...events.codec import converter
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings
 from .models import changed, name_of
-from .shape import Place, Table, fields_of, structure, suggestion
+from .shape import Document, Place, fields_of, structure, suggestion
 
 
 class Changes(TypedDict, total=False):
@@ -56,7 +56,7 @@ def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Setti
     return structure(converter.unstructure(settings) | given, Settings, Place("the command line"))
 
 
-def model_changes(changes: Changes) -> Table:
+def model_changes(changes: Changes) -> Document:
     flags = {key: changes.get(key) for key in ("base_url", "api_key_env", "max_tokens", "deadline")}
     given = {key: value for key, value in flags.items() if value is not None}
     return given | dict(changes.get("model_settings") or {})

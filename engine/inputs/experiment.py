@@ -14,7 +14,7 @@ from .changes import Changes, changed_settings, model_changes
 from .cohorts import load_cohort, located
 from .files import read_text, read_toml
 from .models import changed, chosen, load_models
-from .shape import Place, Table, checked, fields_of, refuse_unknown, structure, suggestion
+from .shape import Document, Place, checked, fields_of, refuse_unknown, structure, suggestion
 from .tasks import TaskSet, check_fit, load_tasks
 
 T = TypeVar("T")
@@ -42,7 +42,9 @@ class Experiment:
     strays: tuple[Path, ...] = ()
 
 
-def load_experiment(path: Path, overrides: Overrides, document: Table | None = None) -> Experiment:
+def load_experiment(
+    path: Path, overrides: Overrides, document: Document | None = None
+) -> Experiment:
     """`document` stands in for the file's content, for a preset that has edited it."""
     path = path / "experiment.toml" if path.is_dir() else path
     here, place = path.parent, Place(str(path))
@@ -53,7 +55,7 @@ def load_experiment(path: Path, overrides: Overrides, document: Table | None = N
     if not settings.match:
         raise (place / "match").error('is empty. Give "exact", "trim" or a command.')
 
-    tables: Table = checked(data.get("cohorts", {}), dict[str, Any], place / "cohorts")
+    tables: Document = checked(data.get("cohorts", {}), dict[str, Any], place / "cohorts")
     if not tables:
         raise (place / "cohorts").error("is missing. Add a [cohorts.NAME] table.")
     loaded = {

@@ -11,14 +11,14 @@ from ...events.errors import InputError
 from ...events.plan import Model
 from ..paths import portable
 from .cohorts import located
-from .shape import Place, Table, checked, structure, suggestion
+from .shape import Document, Place, checked, structure, suggestion
 
 DEFAULT_URL = "https://openai.inference.de-txl.ionos.com/v1"
 DEFAULT_KEY_VARIABLE = "IONOS_API_TOKEN"
 _NEW_CAP_HOSTS = ("api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 
 
-def load_models(tables: Table, here: Path, place: Place) -> dict[str, Model]:
+def load_models(tables: Document, here: Path, place: Place) -> dict[str, Model]:
     return {name: _model(name, table, here, place / name) for name, table in tables.items()}
 
 
@@ -42,7 +42,7 @@ def chosen(models: dict[str, Model], wanted: list[str], *, has_endpoint: bool) -
     return {name: models.get(name) or _model(name, {}, Path(), Place("--model")) for name in names}
 
 
-def changed(models: dict[str, Model], changes: Table) -> dict[str, Model]:
+def changed(models: dict[str, Model], changes: Document) -> dict[str, Model]:
     """Apply flags to each model. A key goes only to the endpoint that it was named for."""
     if changes.get("ca_file"):
         changes = changes | {"ca_file": portable(Path(str(changes["ca_file"])).expanduser())}
@@ -55,7 +55,7 @@ def changed(models: dict[str, Model], changes: Table) -> dict[str, Model]:
 
 
 def _model(name: str, table: object, here: Path, place: Place) -> Model:
-    given: Table = checked(table, dict[str, Any], place)
+    given: Document = checked(table, dict[str, Any], place)
     model = structure({"id": name, "base_url": DEFAULT_URL} | given, Model, place)
     if not model.id.strip():
         raise place.error("has a blank id. Give the provider's name for the model.")
@@ -66,7 +66,7 @@ def _model(name: str, table: object, here: Path, place: Place) -> Model:
     return evolve(model, ca_file=model.ca_file and portable(located(model.ca_file, here)))
 
 
-def _changed(model: Model, changes: Table) -> Model:
+def _changed(model: Model, changes: Document) -> Model:
     url = str(changes.get("base_url", model.base_url))
     if _origin(url) != _origin(model.base_url):
         model = evolve(model, api_key_env=None, headers_env={})

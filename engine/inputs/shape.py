@@ -13,7 +13,7 @@ from ...events.errors import InputError
 from .files import MAX_NESTING
 
 T = TypeVar("T")
-Table = dict[str, Any]
+Document = dict[str, Any]
 
 _LARGEST = 2**63 - 1
 _COMPUTED = {"digest", "spec_digest"}
@@ -138,10 +138,10 @@ def _inside(value: Any, kind: Any, place: Place) -> Any:
     return value
 
 
-def _record(table: Table, kind: type, place: Place) -> Table:
+def _record(table: Document, kind: type, place: Place) -> Document:
     fields = fields_of(kind)
     refuse_unknown(table, fields, place)
-    result: Table = {}
+    result: Document = {}
     for name, field in fields.items():
         if table.get(name) is not None:  # Exporters write null for what is absent.
             result[name] = checked(table[name], field.type, place / name)

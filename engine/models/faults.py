@@ -14,7 +14,7 @@ from .completion import Complaint
 from .transport import StaleConnectionError
 
 
-class Fault(NamedTuple):
+class CallFault(NamedTuple):
     """`retries` of None draws on the model's `retry_waits`, which all such faults share.
 
     `then` is what follows once they are used up, and `advice` what a stop tells the user.
@@ -30,62 +30,62 @@ _LATER = "Resume later, perhaps with a lower --concurrency."
 _SLOWER = "Resume later, or with a lower --concurrency or --set requests_per_second=N."
 _RETRIED = "Check the server and the network, then resume; --base-url names another address."
 
-BILLING = Fault("billing", "stop", advice="Add credit or wait for the quota, then resume.")
-AUTH = Fault(
+BILLING = CallFault("billing", "stop", advice="Add credit or wait for the quota, then resume.")
+AUTH = CallFault(
     "auth", "stop", advice="{key} Export a valid key and resume; --api-key-env names its variable."
 )
-ADDRESS = Fault(
+ADDRESS = CallFault(
     "configuration",
     "stop",
     advice="Check the model's id and the URL, which mostly ends in /v1; redirects are not "
     "followed. Resume with --base-url URL or --set id=ID.",
 )
-PARAMETER = Fault(
+PARAMETER = CallFault(
     "configuration",
     "stop",
     advice="Resume with that setting changed, as in --set temperature=omit, "
     "--set max_tokens_field=max_completion_tokens (or max_tokens), --set max_tokens=N or "
     "--set id=ID.",
 )
-CERTIFICATE = Fault(
+CERTIFICATE = CallFault(
     "certificate",
     "stop",
     advice="If the server has a private authority, resume with --set ca_file=PATH.",
 )
-NOT_TLS = Fault("configuration", "stop", advice="If it speaks plain HTTP, use an http:// URL.")
-PROXY = Fault(
+NOT_TLS = CallFault("configuration", "stop", advice="If it speaks plain HTTP, use an http:// URL.")
+PROXY = CallFault(
     "proxy",
     "stop",
     advice="Check the address and credentials in HTTPS_PROXY or HTTP_PROXY, "
     "or add the host to NO_PROXY, then resume.",
 )
-CONTEXT_OVERFLOW = Fault(
+CONTEXT_OVERFLOW = CallFault(
     "context_overflow",
     "fail",
     advice="The spec, the task and the output cap must fit the model's window. "
     "Enlarge the window, or resume with a lower --set max_tokens=N.",
 )
-REQUEST_TOO_LARGE = Fault(
+REQUEST_TOO_LARGE = CallFault(
     "request_too_large",
     "fail",
     advice="Raise the provider's limit, or resume with a lower --set max_tokens=N.",
 )
-REJECTED = Fault(
+REJECTED = CallFault(
     "rejected", "fail", advice="Check the model's settings, and resume with --set KEY=VALUE."
 )
-FILTERED = Fault("filtered", "fail")
-CONTEXT_TRUNCATED = Fault("context_truncated", "fail")
-REPLY_TOO_LARGE = Fault("reply_too_large", "fail")
+FILTERED = CallFault("filtered", "fail")
+CONTEXT_TRUNCATED = CallFault("context_truncated", "fail")
+REPLY_TOO_LARGE = CallFault("reply_too_large", "fail")
 # Just once, as it may have been billed.
-TIMEOUT = Fault("timeout", "fail", 1, "Check the server, or resume with a longer --deadline.")
-EMPTY_REPLY = Fault("empty_reply", "fail", retries=1)
-RATE_LIMIT = Fault("rate_limit", "stop", 5, _SLOWER)
-OVERLOADED = Fault("overloaded", "stop", None, _LATER)
-SERVER_ERROR = Fault("server_error", "stop", None, _LATER)
-ABORTED = Fault("aborted", "stop", None, _LATER)
-BAD_REPLY = Fault("bad_reply", "stop", None, _RETRIED)
-CONNECTION = Fault("connection", "stop", None, _RETRIED)
-STALE_CONNECTION = Fault("stale_connection", "stop", 3, _RETRIED)
+TIMEOUT = CallFault("timeout", "fail", 1, "Check the server, or resume with a longer --deadline.")
+EMPTY_REPLY = CallFault("empty_reply", "fail", retries=1)
+RATE_LIMIT = CallFault("rate_limit", "stop", 5, _SLOWER)
+OVERLOADED = CallFault("overloaded", "stop", None, _LATER)
+SERVER_ERROR = CallFault("server_error", "stop", None, _LATER)
+ABORTED = CallFault("aborted", "stop", None, _LATER)
+BAD_REPLY = CallFault("bad_reply", "stop", None, _RETRIED)
+CONNECTION = CallFault("connection", "stop", None, _RETRIED)
+STALE_CONNECTION = CallFault("stale_connection", "stop", 3, _RETRIED)
 
 SHARING_RETRIES = {
     fault.cause for fault in (OVERLOADED, SERVER_ERROR, ABORTED, BAD_REPLY, CONNECTION)
@@ -111,7 +111,7 @@ _PARAMETER = (
 )
 
 # Statuses, wording and fault. The first match wins.
-_TABLE: tuple[tuple[Container[int], str, Fault], ...] = (
+_TABLE: tuple[tuple[Container[int], str, CallFault], ...] = (
     ((402,), "", BILLING),
     ((400, 429), _BILLING, BILLING),
     (_ERRORS, _CONTEXT_OVERFLOW, CONTEXT_OVERFLOW),
@@ -135,7 +135,7 @@ _AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|s|m(?!illi)|h)"
 _WAIT_HINT = rf"(?:retrydelay=|(?:try again|retry) (?:in|after) )((?:{_AMOUNT})+)"
 
 
-def of_complaint(complaint: Complaint, fields: Iterable[str]) -> Fault:
+def of_complaint(complaint: Complaint, fields: Iterable[str]) -> CallFault:
     """`fields` are the names in the request's body, any of which the server may have refused."""
     for statuses, wording, fault in _TABLE:
         if complaint.status in statuses and re.search(wording, complaint.wording):
@@ -145,7 +145,7 @@ def of_complaint(complaint: Complaint, fields: Iterable[str]) -> Fault:
     return PARAMETER if named and complaint.status in (400, 422) else REJECTED
 
 
-def of_exception(error: BaseException) -> tuple[Fault, str]:
+def of_exception(error: BaseException) -> tuple[CallFault, str]:
     """The fault and its innermost description."""
     chain = [error]
     while inner := _wrapped_by(chain[-1]):

@@ -21,7 +21,7 @@ from .completion import (
     reported_usage,
 )
 from .endpoint import resolve
-from .faults import Fault
+from .faults import CallFault
 from .interface import Failure, Request
 from .pacing import Pacer
 from .redaction import Redactor
@@ -150,7 +150,7 @@ class HttpProvider:
         )
         return Failure(event, action)
 
-    def _advice(self, fault: Fault) -> str:
+    def _advice(self, fault: CallFault) -> str:
         variables = filter(None, [self._model.api_key_env, *self._model.headers_env.values()])
         names = " and ".join(variables)
         doubt = f"The key in {names} may have expired, or lack rights to this model."

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...events.plan import Model, Usage
 from . import faults
-from .faults import Fault
+from .faults import CallFault
 from .interface import Request
 from .pacing import Pacer
 from .streak import Streak
@@ -19,7 +19,7 @@ _JITTER = 0.25
 class Setback(NamedTuple):
     """A fault as one attempt met it. `said` is the server's text, and not yet redacted."""
 
-    fault: Fault
+    fault: CallFault
     summary: str
     said: str = ""
     usage: Usage = Usage()
@@ -50,7 +50,7 @@ def decide(
     return Decision("retry", retry_in=round(wait * random.uniform(1, 1 + _JITTER), 3))
 
 
-def retries_spent(request: Request, fault: Fault) -> int:
+def retries_spent(request: Request, fault: CallFault) -> int:
     causes = faults.SHARING_RETRIES if fault.retries is None else (fault.cause,)
     return sum(event.cause in causes and event.retry_in is not None for event in request.failures)
 
@@ -65,7 +65,7 @@ def _wait(setback: Setback, spent: int, model: Model) -> float:
     return model.retry_waits[spent]
 
 
-def _completes_streak(request: Request, fault: Fault, streak: Streak) -> bool:
+def _completes_streak(request: Request, fault: CallFault, streak: Streak) -> bool:
     if fault in (faults.CONTEXT_OVERFLOW, faults.REQUEST_TOO_LARGE):
         # Once any prompt has fitted, length is a matter of the conversation.
         if streak.has_had_reply or any(usage.total for usage in request.earlier_usage):

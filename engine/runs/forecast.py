@@ -9,7 +9,7 @@ from attrs import frozen
 from ...events.dialogue import messages
 from ...events.plan import BYTES_PER_TOKEN, Key, Plan, Usage
 from ...projections.analysis.statistics import detectable_difference
-from ..checks.checkers import Where
+from ..checks.checkers import CheckOptions
 from ..inputs.experiment import Experiment
 from .sweeping import prepared
 
@@ -23,10 +23,10 @@ class _Bound:
     money: float | None
 
 
-def dry_run(experiment: Experiment, out: Path, reuse: Sequence[Path], where: Where) -> str:
+def dry_run(experiment: Experiment, out: Path, reuse: Sequence[Path], where: CheckOptions) -> str:
     """Meet every refusal that `run` would, then forecast."""
-    with prepared(experiment, out, reuse, where) as (start, parts):
-        protections = ", ".join(parts.checker.protections()) or "none"
+    with prepared(experiment, out, reuse, where) as (start, services):
+        protections = ", ".join(services.checker.protections()) or "none"
     lines = [
         *([f"AILang compiler: {start.ail}"] if start.ail else []),
         f"references: {len(experiment.references):,}, all green",

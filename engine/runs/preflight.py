@@ -12,10 +12,10 @@ from ...events.errors import InputError
 from ...events.plan import Plan
 from ...events.types import Baseline, RunStarted
 from ..checks.batch import check_all
-from ..checks.health import NOT_EXECUTABLE, Canary, ending, last_words, looks_environmental
+from ..checks.health import NOT_EXECUTABLE, HealthCheck, ending, last_words, looks_environmental
+from ..checks.interface import Checker, CheckFault, Job, Outcome, Verdict
 from ..conversation.feedback import feedback
 from ..toolchains.fingerprint import differences
-from ..checks.interface import Checker, Fault, Job, Outcome, Verdict
 
 References = dict[tuple[str, str], str]
 """Reference solutions by cohort and task."""
@@ -50,7 +50,7 @@ def preflight(
     jobs = () if references is None else _jobs(plan, references, thorough=thorough)
     for kind, job, outcome in check_all(checker.submit, checker.slots, jobs):
         subject = f"{job.cohort}/{job.task.id}: the {kind}"
-        if isinstance(outcome, Fault) or outcome.error_class:
+        if isinstance(outcome, CheckFault) or outcome.error_class:
             if kind == "reference":
                 problem = f"{subject} fails. {_in_full(plan, job, outcome)}"
                 if job.cohort not in diagnosed and _confinement_matters(checker, job, outcome):
@@ -94,10 +94,10 @@ def require_sameness(start: RunStarted, baselines: dict[str, Baseline], checker:
     if changed := differences(start.toolchains, checker.toolchains):
         raise InputError(f"the toolchain has changed since this run began: {changed}. {mend}")
     checker.protections()
-    canary = Canary(checker, start.plan, baselines)
-    faults: SimpleQueue[Fault | None] = SimpleQueue()
+    health = HealthCheck(checker, start.plan, baselines)
+    faults: SimpleQueue[CheckFault | None] = SimpleQueue()
     for cohort in baselines:
-        canary.probe(cohort, faults.put)
+        health.probe(cohort, faults.put)
     for _ in baselines:
         if fault := faults.get():
             raise InputError(f"{fault.detail}\n{mend}")
@@ -116,7 +116,7 @@ def _jobs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tup
 
 def _in_full(plan: Plan, job: Job, outcome: Outcome) -> str:
     """The feedback, with nothing hidden, since this is for the task's author."""
-    if isinstance(outcome, Fault):
+    if isinstance(outcome, CheckFault):
         return outcome.detail
     step, task = outcome.steps[-1], job.task
     if step.case:
@@ -134,7 +134,7 @@ def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
     """With no reference to prove a toolchain, all we have is how it meets an empty program."""
     if _confinement_matters(checker, job, outcome):
         return f"{last_words(outcome)}\n{_CONFINEMENT_HINT}"
-    if isinstance(outcome, Fault):
+    if isinstance(outcome, CheckFault):
         # A checker need not cope with no output at all.
         return None if outcome.cause == "checker_fault" else outcome.detail
     step = outcome.steps[-1]

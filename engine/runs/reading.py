@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ...events.errors import InputError
 from ...events.log import OPENING, log_path
-from ...projections.render.turn_files import write_turns
 from ...projections.analysis.compare import Comparison, compare_cohorts, compare_runs
-from ...projections.render.outputs import replacing, write_outputs
 from ...projections.folds.scores import Scores
-from ...projections.folds.transcripts import transcripts
 from ...projections.folds.state import Replay
+from ...projections.folds.transcripts import transcripts
+from ...projections.render.outputs import replacing, write_outputs
+from ...projections.render.turn_files import write_turns
 
 
 def read_scores(run: Path, max_turns: int | None = None) -> Scores:

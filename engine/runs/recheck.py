@@ -8,15 +8,15 @@ from attrs import Factory, define, frozen
 from ...events.dialogue import Turn
 from ...events.errors import InputError
 from ...events.plan import Key
+from ...projections.folds.state import Replay
 from ...projections.folds.transcripts import transcripts
 from ..checks.batch import check_all
-from ..checks.health import Canary
+from ..checks.checkers import CheckOptions, open_checker
+from ..checks.health import HealthCheck
+from ..checks.interface import CheckFault, Job
 from ..conversation.feedback import record_check
-from ..checks.interface import Fault, Job
-from ..checks.checkers import Where, open_checker
-from .preflight import require_health
 from ..inputs.experiment import Experiment
-from ...projections.folds.state import Replay
+from .preflight import require_health
 
 
 @frozen(order=True)
@@ -39,7 +39,7 @@ class Rechecked:
     unmeasured: list[Move] = Factory(list[Move])
 
 
-def recheck(run: Path, today: Experiment | None, where: Where) -> Rechecked:
+def recheck(run: Path, today: Experiment | None, where: CheckOptions) -> Rechecked:
     """Without an experiment, the recorded cohorts and cases meet the tools as they are now."""
     replay = Replay(run)
     plan = today.plan if today else replay.state.plan
@@ -58,10 +58,10 @@ def recheck(run: Path, today: Experiment | None, where: Where) -> Rechecked:
 
     with open_checker(plan, [replay.path.parent], where) as checker:
         # References are left out: a toolchain that fails them moves verdicts, and that is the news.
-        canary = Canary(checker, plan, require_health(plan, None, checker).baselines)
-        for (reply, check), job, outcome in check_all(canary.submit, checker.slots, jobs()):
+        health = HealthCheck(checker, plan, require_health(plan, None, checker).baselines)
+        for (reply, check), job, outcome in check_all(health.submit, checker.slots, jobs()):
             before = (check and check.error_class) or "green"
-            if isinstance(outcome, Fault):
+            if isinstance(outcome, CheckFault):
                 result.unmeasured.append(
                     Move(reply.conversation, reply.turn, before, outcome.detail)
                 )

@@ -24,28 +24,28 @@ from ...events.types import (
     SweepStopped,
 )
 from ...events.writer import LogFile, LogWriter, sync_folder
-from ...projections.render.turn_files import write_last_turn, write_turns
-from ...projections.render.outputs import write_outputs, write_status
-from ...projections.folds.scores import Scores
-from .. import VERSION
-from .cautions import warn_of_edited_specs, warn_of_same_samples, warn_of_strays
-from ..checks.health import Canary
-from ..checks.interface import Checker
-from ..checks.checkers import Where, open_checker
-from .preflight import require_health, require_sameness
 from ...projections.folds.conversation import Conversation
-from ..sweep.inbox import Inbox
+from ...projections.folds.scores import Scores
+from ...projections.folds.state import Replay, RunState
+from ...projections.render.outputs import write_outputs, write_status
+from ...projections.render.turn_files import write_last_turn, write_turns
+from .. import VERSION
+from ..checks.checkers import CheckOptions, open_checker
+from ..checks.health import HealthCheck
+from ..checks.interface import Checker
 from ..inputs.changes import Resumption, asked_anew, changed_plan
 from ..inputs.experiment import Experiment
 from ..models.interface import Provider
 from ..models.providers import open_providers
 from ..notices import notice
 from ..paths import portable
-from .reading import rebuild_artifacts
+from ..sweep.inbox import Inbox
+from ..sweep.loop import Effects, Observer, Sweep
 from ..sweep.reuse import Recall
 from ..sweep.schedule import due
-from ...projections.folds.state import Replay, RunState
-from ..sweep.loop import Effects, Observer, Sweep
+from .cautions import warn_of_edited_specs, warn_of_same_samples, warn_of_strays
+from .preflight import require_health, require_sameness
+from .reading import rebuild_artifacts
 
 Display = Callable[[Path, RunState, int], AbstractContextManager[Observer | None]]
 """Shows a sweep while it lasts. It is given the folder, the state and how many are due."""
@@ -61,7 +61,7 @@ class Run:
 
 
 @frozen
-class Parts:
+class Services:
     checker: Checker
     providers: dict[str, Provider]
     recall: Recall
@@ -73,36 +73,38 @@ def no_display(_folder: Path, _state: RunState, _due: int) -> AbstractContextMan
 
 @contextmanager
 def prepared(
-    experiment: Experiment, out: Path, reuse: Sequence[Path], where: Where
-) -> Generator[tuple[RunStarted, Parts]]:
+    experiment: Experiment, out: Path, reuse: Sequence[Path], where: CheckOptions
+) -> Generator[tuple[RunStarted, Services]]:
     """Everything that can refuse a run, before a folder exists or a token is spent."""
     plan = experiment.plan
     plan = evolve(plan, sources=evolve(plan.sources, reuse=tuple(map(portable, reuse))))
     with open_checker(plan, [out], where) as checker:
-        parts = Parts(checker, open_providers(plan), Recall(reuse, plan))
+        services = Services(checker, open_providers(plan), Recall(reuse, plan))
         warn_of_same_samples(plan)
         warn_of_strays(experiment)
         if reuse:
-            notice("reuse.outlook", parts.recall.outlook())
+            notice("reuse.outlook", services.recall.outlook())
         baselines = require_health(plan, experiment.references, checker).baselines
-        yield RunStarted(VERSION, plan, checker.toolchains, baselines, checker.ail), parts
+        yield RunStarted(VERSION, plan, checker.toolchains, baselines, checker.ail), services
 
 
 def start_run(
     experiment: Experiment,
     out: Path,
     reuse: Sequence[Path],
-    where: Where,
+    where: CheckOptions,
     display: Display = no_display,
 ) -> Run:
-    with prepared(experiment, out, reuse, where) as (start, parts):
+    with prepared(experiment, out, reuse, where) as (start, services):
         folder, file, writer = _create(out, start)
         with closing(file):
             state = RunState(start)
-            return _sweep(folder, state, writer, due(state), parts, display)
+            return _sweep(folder, state, writer, due(state), services, display)
 
 
-def resume_run(run: Path, changes: Resumption, where: Where, display: Display = no_display) -> Run:
+def resume_run(
+    run: Path, changes: Resumption, where: CheckOptions, display: Display = no_display
+) -> Run:
     path = log_path(run)
     folder = path.parent
     with closing(LogFile(path)) as file:
@@ -135,8 +137,8 @@ def resume_run(run: Path, changes: Resumption, where: Where, display: Display = 
         with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
             providers = open_providers(plan)
             require_sameness(state.start, state.baselines, checker)
-            parts = Parts(checker, providers, Recall(_still_there(plan), plan))
-            return _sweep(folder, state, reopen_log(), pending, parts, display)
+            services = Services(checker, providers, Recall(_still_there(plan), plan))
+            return _sweep(folder, state, reopen_log(), pending, services, display)
 
 
 def _sweep(
@@ -144,17 +146,17 @@ def _sweep(
     state: RunState,
     writer: LogWriter,
     keys: list[Key],
-    parts: Parts,
+    services: Services,
     display: Display,
 ) -> Run:
     def write_files(event: Event, conversation: Conversation | None) -> None:
         if conversation and isinstance(event, ProgramChecked):
             write_last_turn(folder, state.plan, conversation.key, conversation.turns)
 
-    checker = parts.checker
-    canary = Canary(checker, state.plan, state.baselines)
+    checker = services.checker
+    health = HealthCheck(checker, state.plan, state.baselines)
     observers: list[Observer] = [write_files, _report_faults]
-    effects = Effects(parts.providers, canary.submit, checker.slots, parts.recall, observers)
+    effects = Effects(services.providers, health.submit, checker.slots, services.recall, observers)
     inbox = Inbox()
     sweep = Sweep(state, writer, keys, effects, inbox)
     with closing(inbox), _on_signals(sweep.interrupt):
@@ -172,7 +174,7 @@ def _sweep(
             with suppress(OSError):
                 write_outputs(folder, state.scores)
         finally:
-            for provider in parts.providers.values():
+            for provider in services.providers.values():
                 provider.cancel()
     return Run(folder, state.scores, stop)
 

@@ -26,7 +26,7 @@ from ...events.types import (
 from ...events.writer import LogWriter
 from ...projections.folds.conversation import REOPENABLE, Conversation
 from ...projections.folds.state import RunState
-from ..checks.interface import Fault, Job, Outcome
+from ..checks.interface import CheckFault, Job, Outcome
 from ..conversation.feedback import NO_CODE, program_of, record_check
 from ..models.interface import Failure, Provider, Request
 from .budget import Budget
@@ -210,7 +210,7 @@ class Sweep:
 
     def _checked(self, conversation: Conversation, program: str, outcome: Outcome) -> None:
         self._checks -= 1
-        if not isinstance(outcome, Fault):
+        if not isinstance(outcome, CheckFault):
             self._faults_in_a_row = 0
             reply = conversation.turns[-1].reply
             self.record(record_check(reply, program, outcome, self._state.plan), conversation)

@@ -1,4 +1,4 @@
-"""From a cohort as the experiment writes it to a kit for this machine, with its fingerprint."""
+"""From a cohort as the experiment writes it to its commands on this machine, with a fingerprint."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from ..sandbox.access import allow
 from . import discovery
 from .ail import INTERNAL_ERROR, Ail, find_ail
 from .fingerprint import content_hash, files_under
-from .resolved import Briefing, Kit, Setup, stamp
+from .resolved import ResolvedCohort, Setup, WorkerSetup, stamp
 
 JUDGE = "(match)"
 _JUDGE_FILES = ("input", "expected", "actual")
@@ -25,7 +25,7 @@ _BESIDE_THE_EXPERIMENT = re.compile(r"\{here\}/[^:]*")
 _WATCHED_FILES = 200
 
 
-class Survey:
+class LocalToolchains:
     """Every toolchain of a run, as found on this machine. Raises InputError if one is missing."""
 
     def __init__(self, setup: Setup) -> None:
@@ -35,21 +35,23 @@ class Survey:
         self._found: dict[tuple[str, str], Path | None] = {}
         self._ail: Ail | None = None
         self.toolchains: dict[str, Toolchain] = {}
-        kits = {name: self._kit(name, cohort) for name, cohort in setup.cohorts.items()}
+        cohorts = {name: self._resolved(name, cohort) for name, cohort in setup.cohorts.items()}
         match = setup.settings.match
-        judge = None if isinstance(match, str) else self._kit(JUDGE, _as_cohort(match))
+        judge = None if isinstance(match, str) else self._resolved(JUDGE, _as_cohort(match))
         home = os.path.join(Path.home(), "") if Path.home().name else "~/"
         self.ail: str | None = self._ail.description if self._ail else None
-        self.briefing = Briefing(kits, judge, setup.settings, setup.confined, self._probes(), home)
+        self.worker_setup = WorkerSetup(
+            cohorts, judge, setup.settings, setup.confined, self._probes(), home
+        )
 
-    def _kit(self, name: str, cohort: Cohort) -> Kit:
+    def _resolved(self, name: str, cohort: Cohort) -> ResolvedCohort:
         try:
             return self._resolve(name, cohort)
         except InputError as error:
             where = "match" if name == JUDGE else f"cohorts.{name}"
             raise InputError(f"{where}: {error}") from error
 
-    def _resolve(self, name: str, cohort: Cohort) -> Kit:
+    def _resolve(self, name: str, cohort: Cohort) -> ResolvedCohort:
         commands = [*(stage.command for stage in cohort.stages), cohort.run, cohort.version]
         words = [*(word for command in commands for word in command), *cohort.env.values()]
         programs = [command[0] for command in commands if command]
@@ -82,7 +84,7 @@ class Survey:
         files = chains | {label: list(files_under(root, skipped)) for label, root in used.items()}
         hashes = {label: content_hash(paths, used.get(label)) for label, paths in files.items()}
         self.toolchains[name] = Toolchain(hashes, version)
-        return Kit(
+        return ResolvedCohort(
             cohort,
             allow((*installed, *executables, *used.values()), writable, self._private, self._here),
             {

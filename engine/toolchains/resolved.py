@@ -31,7 +31,7 @@ class Setup:
 
 
 @frozen
-class Kit:
+class ResolvedCohort:
     """A cohort whose commands and `env` are complete, and the access that they need.
 
     `stamps` are those of its files, to notice a change in the middle of a sweep.
@@ -43,11 +43,11 @@ class Kit:
 
 
 @frozen
-class Briefing:
+class WorkerSetup:
     """`judge` is the `match` command, if any. No confined command may open one of `probes`."""
 
-    kits: dict[str, Kit]
-    judge: Kit | None
+    cohorts: dict[str, ResolvedCohort]
+    judge: ResolvedCohort | None
     settings: Settings
     confined: bool
     probes: tuple[str, ...]

@@ -21,7 +21,7 @@ from .statistics import (
     unbounded_difference_estimate,
 )
 
-Outcome = Literal["no worse", "worse", "inconclusive"]
+GateResult = Literal["no worse", "worse", "inconclusive"]
 Pair = tuple[Tally, Tally]
 
 # Pairs grow with the square, so more cohorts than this are each compared with the first alone.
@@ -206,7 +206,7 @@ def _corrected(comparisons: Iterable[Comparison]) -> list[Comparison]:
     return results
 
 
-def gate(comparisons: Iterable[Comparison], metric: Metric, margin: float) -> Outcome:
+def gate(comparisons: Iterable[Comparison], metric: Metric, margin: float) -> GateResult:
     """Whether b is worse than a by more than `margin`: in none of the comparisons, or in any."""
     outcomes = {_outcome(each, margin) for each in comparisons if each.metric == metric}
     if "worse" in outcomes:
@@ -214,7 +214,7 @@ def gate(comparisons: Iterable[Comparison], metric: Metric, margin: float) -> Ou
     return "no worse" if outcomes == {"no worse"} else "inconclusive"
 
 
-def _outcome(comparison: Comparison, margin: float) -> Outcome:
+def _outcome(comparison: Comparison, margin: float) -> GateResult:
     low, high = comparison.widest_low, comparison.widest_high
     if low is None or high is None:
         return "inconclusive"

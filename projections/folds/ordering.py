@@ -6,13 +6,13 @@ from tempfile import TemporaryFile
 
 def in_order(items: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
     """Sort numbered items by way of a temporary file. All are taken in before this returns."""
-    shelf = TemporaryFile()  # noqa: SIM115 (the iterator below closes it)
-    places = sorted((number, shelf.tell(), shelf.write(data)) for number, data in items)
+    spool = TemporaryFile()  # noqa: SIM115 (the iterator below closes it)
+    places = sorted((number, spool.tell(), spool.write(data)) for number, data in items)
 
     def read_back() -> Iterator[tuple[int, bytes]]:
-        with shelf:
+        with spool:
             for number, offset, size in places:
-                shelf.seek(offset)
-                yield number, shelf.read(size)
+                spool.seek(offset)
+                yield number, spool.read(size)
 
     return read_back()

@@ -82,11 +82,11 @@ def turn_rows(events: Iterable[Event]) -> Rows:
     plan = start.plan
     keys = list(plan.conversations())
     numbers = {key: number for number, key in enumerate(keys)}
-    shelved = in_order(
+    spooled = in_order(
         (numbers[key], json.dumps([_of_turn(plan, key, turn) for turn in turns]).encode())
         for key, turns in transcripts(rest)
     )
-    values = ((keys[number], turn) for number, turns in shelved for turn in json.loads(turns))
+    values = ((keys[number], turn) for number, turns in spooled for turn in json.loads(turns))
     return Rows(plan, TURN_COLUMNS, values)
 
 

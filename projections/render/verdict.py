@@ -17,30 +17,30 @@ _ADVANTAGES: dict[Metric, str] = {
 }
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     claim: str
     reasons: str
     decided: bool = False
 
 
-def verdicts(comparisons: Sequence[Comparison]) -> list[Verdict]:
+def verdicts(comparisons: Sequence[Comparison]) -> list[Conclusion]:
     """One for each pair of cohorts, the decided ones first."""
     if not comparisons:
-        return [Verdict("Nothing to compare.", "A verdict takes two cohorts, or two runs.")]
+        return [Conclusion("Nothing to compare.", "A verdict takes two cohorts, or two runs.")]
     several_models = len({each.model for each in comparisons}) > 1
     family = sum(each.metric == "green" and each.p is not None for each in comparisons)
-    found: list[Verdict] = []
+    found: list[Conclusion] = []
     for _, (green, *others) in groupby(comparisons, lambda each: (each.model, each.a, each.b)):
         claim, reasons, decided = _on_green(green, family)
         claim += f" with {green.model}." if several_models else "."
-        found.append(Verdict(claim, " ".join((reasons, *_other_advantages(others))), decided))
+        found.append(Conclusion(claim, " ".join((reasons, *_other_advantages(others))), decided))
     return sorted(found, key=lambda verdict: not verdict.decided)
 
 
-def _on_green(green: Comparison, family: int) -> Verdict:
+def _on_green(green: Comparison, family: int) -> Conclusion:
     undecided = f"Inconclusive between {green.a} and {green.b}"
     if green.difference is None or green.low is None or green.high is None:
-        return Verdict(undecided, "No task was measured in both.")
+        return Conclusion(undecided, "No task was measured in both.")
     (leader, ahead), (other, behind) = _ranked(green)
     low, high = (green.low, green.high) if leader == green.b else (-green.high, -green.low)
     gap = abs(green.difference)
@@ -52,12 +52,12 @@ def _on_green(green: Comparison, family: int) -> Verdict:
     unmeasured = counted(green.unmeasured, "unmeasured conversation")
     if _is_significant(green.p_worst):
         aside = f" The {unmeasured} cannot overturn that." if green.unmeasured else ""
-        return Verdict(f"{leader} is better than {other}", evidence + aside, decided=True)
+        return Conclusion(f"{leader} is better than {other}", evidence + aside, decided=True)
     if _is_significant(green.p_holm):
         advice = f"That would decide it, but the {unmeasured} could overturn it: finish the run."
-        return Verdict(undecided, f"{evidence} {advice}")
+        return Conclusion(undecided, f"{evidence} {advice}")
     aside = f" The {unmeasured} could change the picture." if green.unmeasured else ""
-    return Verdict(undecided, " ".join((evidence, *_what_would_settle(green, family))) + aside)
+    return Conclusion(undecided, " ".join((evidence, *_what_would_settle(green, family))) + aside)
 
 
 def _what_would_settle(green: Comparison, family: int) -> Iterator[str]:
