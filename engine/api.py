@@ -17,7 +17,9 @@ from .checks.checkers import CheckOptions
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
 from .inputs.shape import Place, refuse_unknown
-from .runs.reading import read_comparisons, read_scores, write_html_report
+from .runs.comparing import read_comparisons
+from .runs.reading import read_scores
+from .runs.reporting import write_html_report
 from .runs.sweeping import Run, resume_run, start_run
 
 __all__ = [

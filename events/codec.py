@@ -7,7 +7,10 @@ import cattrs
 import orjson
 from cattrs.gen import make_dict_unstructure_fn
 
-from .plan import Cohort, Key, Label, Limits, Model, Settings, Stage
+from .cohort import Cohort, Stage
+from .model import Model
+from .plan import Key, Limits, Settings
+from .task import Label
 from .types import (
     CallFailed,
     ConversationEnded,

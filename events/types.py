@@ -4,7 +4,8 @@ from typing import Literal
 
 from attrs import Factory, frozen
 
-from .plan import Key, Model, Plan, Settings, Usage
+from .model import Model, Usage
+from .plan import Key, Plan, Settings
 
 Status = Literal[
     "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished"

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from attrs import frozen
 
-from ...events.plan import Task
+from ...events.task import Task
 from ...events.types import Step, Toolchain
 
 CANNOT_START = "cannot start"  # How the diagnostic begins when the built program is not there.

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from ...events.plan import Case, Command, Stage
+from ...events.cohort import Command, Stage
+from ...events.task import Case
 from ...events.types import Step
 from ..sandbox.access import Access
 from ..sandbox.process import Finished, Runner

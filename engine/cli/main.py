@@ -10,11 +10,12 @@ import click
 
 from ...events.errors import HarnessError
 from .. import VERSION
-from . import authoring, results, sweeping
+from . import authoring, comparing, rechecking, reporting, results, sweeping
 from .options import say
 
 # Imports and folds make many objects and few cycles, so the default of 700 only costs time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_MODULES = (sweeping, authoring, rechecking, results, comparing, reporting)
 _OWN_FLAGS = ("--help", "-h", "--version")
 _WRONG_PATH = (
     FileNotFoundError,
@@ -27,12 +28,7 @@ _WRONG_PATH = (
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[
-        *(sweeping.run, sweeping.resume, sweeping.demo, sweeping.original),
-        *(authoring.init, authoring.verify, authoring.recheck, authoring.harvest),
-        *(results.replay, results.status, results.show, results.compare),
-        *(results.report, results.export),
-    ],
+    commands=[command for module in _MODULES for command in module.COMMANDS],
 )
 @click.version_option(VERSION, message="xmodel-harness %(version)s")
 def cli() -> None:

@@ -1,6 +1,5 @@
 """The commands that read a run. None executes anything or opens a connection."""
 
-import json
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,13 +9,12 @@ import click
 
 from ...events.errors import InputError
 from . import options
-from .options import PATH, say
+from .options import PATH
 
 if TYPE_CHECKING:
     from ...events.plan import Key
     from ...projections.folds.scores import Scores
 
-_GATE_STATUS = {"no worse": 0, "worse": 1, "inconclusive": 3}
 _CHOICES_SHOWN = 20
 
 
@@ -81,59 +79,6 @@ def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
 
 @click.command()
 @options.run_folder
-@click.argument("other", type=PATH, required=False, metavar="[RUN_B]")
-@click.option("--cohort", "cohorts", metavar="NAME", multiple=True, help="Only these cohorts.")
-@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
-@click.option(
-    "--gate",
-    "metric",
-    type=click.Choice(["green", "first_attempt", "repair", "tokens"]),
-    help="Exit 0 if b is no worse than a, 1 if it is worse, 3 if that is inconclusive.",
-)
-@click.option("--margin", type=float, help="The loss that a gate tolerates, such as 0.05.")
-def compare(
-    run: Path,
-    other: Path | None,
-    cohorts: tuple[str, ...],
-    as_json: bool,
-    metric: Any,
-    margin: float | None,
-) -> int:
-    """Pair the cohorts of one run, or like with like across two."""
-    from attrs import asdict
-
-    from ...projections.analysis.compare import gate
-    from ...projections.render.comparisons import comparison_table
-    from ..runs.reading import read_comparisons
-
-    if metric and margin is None:
-        raise InputError("--gate needs the loss that it tolerates. Add --margin, such as 0.05.")
-    if margin is not None and not 0 <= margin < (float("inf") if metric == "tokens" else 1):
-        raise InputError("--margin is a fraction from 0 to below 1 (or, for tokens, a count).")
-    comparisons = read_comparisons(run, other, cohorts)
-    if as_json:
-        print(json.dumps([asdict(each) for each in comparisons], indent=2))
-    else:
-        options.show(comparison_table(comparisons))
-    if margin is None:
-        return 0
-    outcome = gate(comparisons, metric or "green", margin)
-    (say if as_json else options.show)(f"gate on {metric or 'green'}, margin {margin:g}: {outcome}")
-    return _GATE_STATUS[outcome]
-
-
-@click.command()
-@options.run_folder
-@click.option("--out", type=PATH, help="The file to write [RUN/report.html].")
-def report(run: Path, out: Path | None) -> None:
-    """Write report.html, one file that works offline."""
-    from ..runs.reading import write_html_report
-
-    print(write_html_report(run, out))
-
-
-@click.command()
-@options.run_folder
 @click.option("--by", type=click.Choice(["conversation", "turn"]), default="conversation")
 @click.option("--format", "form", type=click.Choice(["csv", "jsonl"]), help="[csv, or by --out]")
 @click.option("--out", type=PATH, help="The file to write [stdout].")
@@ -166,3 +111,6 @@ def _choices(scores: "Scores", keys: list["Key"]) -> str:
     more = ["..."] if len(listed) > _CHOICES_SHOWN else []
     mend = "Give one of these names, or use --cohort, --task, --model and --sample:"
     return "\n  ".join((f"{problem}. {mend}", *listed[:_CHOICES_SHOWN], *more))
+
+
+COMMANDS = (replay, status, show, export)

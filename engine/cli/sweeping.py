@@ -67,7 +67,7 @@ def demo(out: Path, **flags: Any) -> int:
     """Run the original experiment offline, on scripted replies."""
     from ...projections.render.summary import headline
     from ..inputs import bundled
-    from ..runs.reading import write_html_report
+    from ..runs.reporting import write_html_report
     from ..runs.sweeping import start_run
     from .progress import display
 
@@ -126,3 +126,6 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
         flag = "--token-budget N --cost-budget X" if has_money else "--token-budget N"
         say(f"The budget is spent. To go on with a higher one:\n  {shlex.join(again)} {flag}")
     return 0
+
+
+COMMANDS = (run, resume, demo, original)

@@ -6,8 +6,8 @@ from functools import cache
 from string import digits
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...events.cohort import Cohort
 from ...events.dialogue import without_reasoning
-from ...events.plan import Cohort
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -3,7 +3,9 @@
 import json
 import signal
 
-from ...events.plan import Cohort, Plan, Settings, Task
+from ...events.cohort import Cohort
+from ...events.plan import Plan, Settings
+from ...events.task import Task
 from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived, Step
 from ..checks.interface import Verdict
 from ..checks.matching import matches

@@ -7,8 +7,9 @@ from typing import Any
 from attrs import evolve
 
 from ...events.codec import digest
+from ...events.cohort import Cohort
 from ...events.errors import InputError
-from ...events.plan import Cohort, Settings
+from ...events.plan import Settings
 from .files import read_text
 from .names import check_files, check_name
 from .shape import Place, checked, fields_of, structure

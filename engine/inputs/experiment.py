@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
+from ...events.cohort import Cohort
 from ...events.errors import InputError
-from ...events.plan import Cohort, Plan, Settings, Sources
+from ...events.plan import Plan, Settings, Sources
 from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
 from .cohorts import load_cohort, located

@@ -5,7 +5,8 @@ from typing import Any
 
 from attrs import frozen
 
-from ...events.plan import Script, Scripted, Usage
+from ...events.model import Usage
+from ...events.plan import Script, Scripted
 from ..models.completion import reported_usage
 from .files import MOCK_LIMIT, read_json
 from .shape import Place, checked

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from ...events.codec import converter
 from ...events.errors import InputError
-from ...events.plan import Model
+from ...events.model import Model
 from ..paths import portable
 from .cohorts import located
 from .shape import Document, Place, checked, structure, suggestion

@@ -7,8 +7,10 @@ from typing import Any
 from attrs import evolve, frozen
 
 from ...events.codec import digest
+from ...events.cohort import Cohort
 from ...events.errors import InputError
-from ...events.plan import Cohort, Settings, Task
+from ...events.plan import Settings
+from ...events.task import Task
 from .files import MB, TASK_LIMIT, read_json, read_json_lines
 from .names import check_files, check_name
 from .shape import Place, structure

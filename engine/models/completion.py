@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, cast
 
-from ...events.plan import BYTES_PER_TOKEN, Usage
+from ...events.model import BYTES_PER_TOKEN, Usage
 
 _LARGEST_NUMBER = 10**9
 _ERROR_DEPTH = 6

@@ -12,7 +12,7 @@ from attrs import field, frozen
 from urllib3.util import Url, parse_url
 
 from ...events.errors import InputError
-from ...events.plan import Model
+from ...events.model import Model
 
 _ROUTE = "/chat/completions"
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")

@@ -5,7 +5,8 @@ from typing import Literal, Protocol
 from attrs import frozen
 
 from ...events.dialogue import Message
-from ...events.plan import Key, Usage
+from ...events.model import Usage
+from ...events.plan import Key
 from ...events.types import CallFailed, ReplyReceived
 
 # Causes that the same request would meet again, so that `resume` does not pay for it twice.

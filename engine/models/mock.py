@@ -1,6 +1,7 @@
 """Scripted replies in place of a model."""
 
-from ...events.plan import Key, Script, Scripted, Usage
+from ...events.model import Usage
+from ...events.plan import Key, Script, Scripted
 from ...events.types import CallFailed, ReplyReceived
 from .interface import Failure, Request
 

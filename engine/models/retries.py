@@ -4,27 +4,17 @@ import random
 import time
 from typing import Literal, NamedTuple
 
-from ...events.plan import Model, Usage
+from ...events.model import Model
 from . import faults
 from .faults import CallFault
 from .interface import Request
 from .pacing import Pacer
+from .setback import Setback, retries_spent
 from .streak import Streak
 
 RATE_LIMIT_WAIT = 30
 LONGEST_WAIT = 300
 _JITTER = 0.25
-
-
-class Setback(NamedTuple):
-    """A fault as one attempt met it. `said` is the server's text, and not yet redacted."""
-
-    fault: CallFault
-    summary: str
-    said: str = ""
-    usage: Usage = Usage()
-    cost: float | None = None
-    requested_wait: float | None = None
 
 
 class Decision(NamedTuple):
@@ -48,11 +38,6 @@ def decide(
     if fault in (faults.RATE_LIMIT, faults.OVERLOADED):
         pacer.back_off(sent, time.monotonic(), wait)
     return Decision("retry", retry_in=round(wait * random.uniform(1, 1 + _JITTER), 3))
-
-
-def retries_spent(request: Request, fault: CallFault) -> int:
-    causes = faults.SHARING_RETRIES if fault.retries is None else (fault.cause,)
-    return sum(event.cause in causes and event.retry_in is not None for event in request.failures)
 
 
 def _wait(setback: Setback, spent: int, model: Model) -> float:

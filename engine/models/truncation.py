@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ...events.plan import BYTES_PER_TOKEN, Usage
+from ...events.model import BYTES_PER_TOKEN, Usage
 from .interface import Request
 
 _SMALLEST_WINDOW = 256  # Tokens.

@@ -7,7 +7,8 @@ from pathlib import Path
 from attrs import frozen
 
 from ...events.dialogue import messages
-from ...events.plan import BYTES_PER_TOKEN, Key, Plan, Usage
+from ...events.model import BYTES_PER_TOKEN, Usage
+from ...events.plan import Key, Plan
 from ...projections.analysis.statistics import detectable_difference
 from ..checks.checkers import CheckOptions
 from ..inputs.experiment import Experiment

@@ -1,15 +1,13 @@
 """Reading a run. Nothing here executes anything or opens a connection."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from ...events.errors import InputError
-from ...events.log import OPENING, log_path
-from ...projections.analysis.compare import Comparison, compare_cohorts, compare_runs
+from ...events.log import OPENING
 from ...projections.folds.scores import Scores
 from ...projections.folds.state import Replay
 from ...projections.folds.transcripts import transcripts
-from ...projections.render.outputs import replacing, write_outputs
+from ...projections.render.outputs import write_outputs
 from ...projections.render.turn_files import write_turns
 
 
@@ -27,26 +25,6 @@ def read_scores(run: Path, max_turns: int | None = None) -> Scores:
     return Scores.of(replay, max_turns)
 
 
-def read_comparisons(
-    run: Path, other: Path | None, cohorts: Collection[str] = ()
-) -> list[Comparison]:
-    """Naming `cohorts` leaves out the others, and so also the correction for them."""
-
-    def scores_of(each: Path) -> Scores:
-        scores = read_scores(each)
-        if unknown := set(cohorts) - scores.plan.cohorts.keys():
-            raise InputError(
-                f"--cohort {min(unknown)}: {each} has {', '.join(scores.plan.cohorts)}."
-            )
-        return scores.only(cohorts) if cohorts else scores
-
-    if other is None:
-        return compare_cohorts(scores_of(run))
-    first, second = (log_path(each).absolute().parent.name for each in (run, other))
-    names = (first, second) if first != second else (str(run), str(other))
-    return compare_runs(scores_of(run), scores_of(other), names)
-
-
 def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> None:
     """Write the run's outputs anew. A damaged log is refused before anything changes."""
     scores = read_scores(run, max_turns)
@@ -60,19 +38,6 @@ def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> Non
     replay = Replay(run)
     for key, turns in transcripts(replay):
         write_turns(out, replay.state.plan, key, turns[:max_turns])
-
-
-def write_html_report(run: Path, out: Path | None = None) -> Path:
-    from ...projections.report.page import write_report
-
-    refuse_to_replace_a_log(out)
-    replay = Replay(run)
-    scores = replay.finish().scores
-    path = out or replay.path.with_name("report.html")
-    with replacing(path) as file:
-        # No further than the scores, in case the run is still growing.
-        write_report(scores, transcripts(Replay(run, last=replay.end.seq)), file)
-    return path
 
 
 def refuse_to_replace_a_log(out: Path | None) -> None:

@@ -10,7 +10,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...events.plan import Command, Limits
+from ...events.cohort import Command
+from ...events.plan import Limits
 
 if TYPE_CHECKING:
     from .confinement import ConfinedThread

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from ...events.plan import Key, Usage
+from ...events.model import Usage
+from ...events.plan import Key
 from ...projections.folds.state import RunState
 
 

@@ -9,7 +9,8 @@ from attrs import evolve
 from ...events import log
 from ...events.codec import digest
 from ...events.dialogue import Message, messages
-from ...events.plan import Key, Model, Plan
+from ...events.model import Model
+from ...events.plan import Key, Plan
 from ...events.types import ReplyReceived
 from ...projections.folds.state import Replay
 from ..models.interface import Request

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...events.cohort import Command
 from ...events.errors import InputError
-from ...events.plan import Command
 
 # What a helper command may learn from our own environment. It never includes a key.
 _HARMLESS = re.compile(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ...events.cohort import Cohort, Command, Stage
 from ...events.errors import InputError
 from ...events.log import LOG_NAME
-from ...events.plan import Cohort, Command, Stage
 from ...events.types import Toolchain
 from ..paths import package_folder
 from ..sandbox.access import allow

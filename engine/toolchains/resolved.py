@@ -4,7 +4,8 @@ import os
 
 from attrs import frozen
 
-from ...events.plan import Cohort, Settings
+from ...events.cohort import Cohort
+from ...events.plan import Settings
 from ..sandbox.access import Access
 
 Stamp = tuple[int, int] | None

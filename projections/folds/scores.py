@@ -5,7 +5,8 @@ from copy import copy
 
 from attrs import define, evolve
 
-from ...events.plan import Key, Usage
+from ...events.model import Usage
+from ...events.plan import Key
 from ...events.types import (
     MEASURED,
     CallFailed,

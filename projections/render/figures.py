@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ...events.plan import Label
+from ...events.task import Label
 from ..analysis.arms import RATES, Arm, last_turn
 from ..analysis.compare import MOST_COHORTS_IN_ALL_PAIRS, Comparison
 from ..folds.scores import Scores

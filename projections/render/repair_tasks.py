@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from ...events.dialogue import Turn
-from ...events.plan import Key, Plan, Task, Variant
+from ...events.plan import Key, Plan
+from ...events.task import Task, Variant
 
 _NOT_A_PROGRAM = (None, "no_code", "truncated")
 

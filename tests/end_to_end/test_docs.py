@@ -15,7 +15,7 @@ from study import COMMAND, ROOT
 from xmodel_harness.engine.cli.main import cli
 from xmodel_harness.engine.inputs.models import load_models
 from xmodel_harness.engine.inputs.shape import Place, fields_of
-from xmodel_harness.events import codec, plan
+from xmodel_harness.events import codec, cohort, plan
 from xmodel_harness.projections.folds.conversation import diagram
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -58,7 +58,7 @@ def test_the_diagram_is_drawn_from_the_table():
 
 
 def test_every_key_command_and_event_is_documented():
-    kinds = (plan.Settings, plan.Cohort, plan.Stage, plan.Task)
+    kinds = (plan.Settings, plan.Cohort, cohort.Stage, plan.Task)
     expected = {
         "docs/experiments.md": [name for kind in kinds for name in fields_of(kind)],
         "docs/providers.md": fields_of(plan.Model),

@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 
 from xmodel_harness.engine.models.http import HttpProvider
 from xmodel_harness.engine.models.interface import Failure, Request
-from xmodel_harness.events.plan import Key, Model
+from xmodel_harness.events.model import Model
+from xmodel_harness.events.plan import Key
 
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 MESSAGES = [{"role": "system", "content": "The spec."}, {"role": "user", "content": "The task."}]

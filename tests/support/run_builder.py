@@ -6,7 +6,10 @@ A conversation is a string of words: each failed turn's error class, then how it
 
 import random
 
-from xmodel_harness.events.plan import Cohort, Key, Model, Plan, Settings, Task, Usage
+from xmodel_harness.events.cohort import Cohort
+from xmodel_harness.events.model import Model, Usage
+from xmodel_harness.events.plan import Key, Plan, Settings
+from xmodel_harness.events.task import Task
 from xmodel_harness.events.types import (
     ConversationEnded,
     ProgramChecked,

@@ -8,7 +8,10 @@ from xmodel_harness.engine.models.interface import Failure
 from xmodel_harness.engine.models.mock import MockProvider
 from xmodel_harness.engine.sweep.loop import Effects, Sweep
 from xmodel_harness.engine.sweep.schedule import due
-from xmodel_harness.events.plan import Cohort, Model, Plan, Price, Scripted, Settings, Task, Usage
+from xmodel_harness.events.cohort import Cohort
+from xmodel_harness.events.model import Model, Price, Usage
+from xmodel_harness.events.plan import Plan, Scripted, Settings
+from xmodel_harness.events.task import Task
 from xmodel_harness.events.types import CallFailed, RunStarted, SettingsChanged, Step
 from xmodel_harness.events.writer import LogWriter
 from xmodel_harness.projections.folds.state import Replay, RunState

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xmodel_harness.engine.conversation.extraction import extract
 from xmodel_harness.engine.conversation.stripping import strip_locations
-from xmodel_harness.events.plan import Cohort
+from xmodel_harness.events.cohort import Cohort
 
 COHORT = Cohort("", "c", ("x",))
 F = "```"

@@ -20,7 +20,7 @@ from fake_provider import (
     respond,
     verdict,
 )
-from xmodel_harness.events.plan import Usage
+from xmodel_harness.events.model import Usage
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
 OVERFLOW = error(400, code="context_length_exceeded")

@@ -18,7 +18,7 @@ from fake_provider import (
     verdict,
 )
 from xmodel_harness.events.codec import to_json
-from xmodel_harness.events.plan import Usage
+from xmodel_harness.events.model import Usage
 
 
 @pytest.mark.parametrize("header", ["X-Request-Id", "x-trace-id"])

@@ -4,7 +4,7 @@ import pytest
 from attrs import asdict
 from run_builder import FAILED, GREEN, LOST, REPAIRED, by_chance, duel, plan_of, scores_of, task
 from xmodel_harness.events.errors import InputError
-from xmodel_harness.events.plan import Variant
+from xmodel_harness.events.task import Variant
 from xmodel_harness.projections.analysis.compare import compare_cohorts, compare_runs, gate
 from xmodel_harness.projections.render.comparisons import comparison_table
 

@@ -17,7 +17,8 @@ from run_builder import (
     scores_of,
     task,
 )
-from xmodel_harness.events.plan import Key, Usage
+from xmodel_harness.events.model import Usage
+from xmodel_harness.events.plan import Key
 from xmodel_harness.events.types import (
     ReplyReceived,
     SettingsChanged,

@@ -1,0 +1,24 @@
+"""How one attempt at a call went wrong."""
+
+from typing import NamedTuple
+
+from ...events.model import Usage
+from . import faults
+from .faults import CallFault
+from .interface import Request
+
+
+class Setback(NamedTuple):
+    """A fault as one attempt met it. `said` is the server's text, and not yet redacted."""
+
+    fault: CallFault
+    summary: str
+    said: str = ""
+    usage: Usage = Usage()
+    cost: float | None = None
+    requested_wait: float | None = None
+
+
+def retries_spent(request: Request, fault: CallFault) -> int:
+    causes = faults.SHARING_RETRIES if fault.retries is None else (fault.cause,)
+    return sum(event.cause in causes and event.retry_in is not None for event in request.failures)

@@ -1,0 +1,21 @@
+"""Reading a run into its HTML report."""
+
+from pathlib import Path
+
+from ...projections.folds.state import Replay
+from ...projections.folds.transcripts import transcripts
+from ...projections.render.outputs import replacing
+from .reading import refuse_to_replace_a_log
+
+
+def write_html_report(run: Path, out: Path | None = None) -> Path:
+    from ...projections.report.page import write_report
+
+    refuse_to_replace_a_log(out)
+    replay = Replay(run)
+    scores = replay.finish().scores
+    path = out or replay.path.with_name("report.html")
+    with replacing(path) as file:
+        # No further than the scores, in case the run is still growing.
+        write_report(scores, transcripts(Replay(run, last=replay.end.seq)), file)
+    return path

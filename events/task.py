@@ -1,0 +1,59 @@
+"""A task, and how it differs from one language to the next."""
+
+from attrs import Factory, asdict, evolve, frozen
+
+Label = str | int | float | bool
+
+
+@frozen
+class Case:
+    expected_stdout: str
+    stdin: str = ""
+
+
+@frozen
+class Variant:
+    """The keys of a task that one language replaces."""
+
+    title: str | None = None
+    description: str | None = None
+    expected_stdout: str | None = None
+    stdin: str | None = None
+    cases: tuple[Case, ...] | None = None
+    files: dict[str, str] | None = None
+    hidden_files: dict[str, str] | None = None
+    first_attempt: str | None = None
+    reference_solution: str | None = None
+
+
+@frozen
+class Task:
+    id: str
+    description: str
+    expected_stdout: str
+    title: str = ""
+    reference_solution: str | None = None
+    stdin: str = ""
+    cases: tuple[Case, ...] = ()
+    files: dict[str, str] = Factory(dict[str, str])
+    hidden_files: dict[str, str] = Factory(dict[str, str])
+    first_attempt: str | None = None
+    languages: dict[str, Variant | None] = Factory(dict[str, Variant | None])
+    meta: dict[str, Label] = Factory(dict[str, Label])
+    digest: str = ""
+
+    @property
+    def content(self) -> "Task":
+        """All that can sway a result, so not the names, labels and reference."""
+        return evolve(self, id="", title="", meta={}, reference_solution=None, digest="")
+
+    def applies_to(self, extension: str) -> bool:
+        return self.languages.get(extension, self) is not None
+
+    def in_language(self, extension: str) -> "Task":
+        """The task as a cohort with this extension meets it."""
+        if not self.languages:
+            return self
+        variant = asdict(self.languages.get(extension) or Variant(), recurse=False)
+        changes = {key: value for key, value in variant.items() if value is not None}
+        return evolve(self, languages={}, **changes)
