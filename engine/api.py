@@ -10,9 +10,8 @@ from ..events.errors import HarnessError, InputError
 from ..events.plan import Key
 from ..events.types import Event
 from ..projections.analysis.compare import Comparison
+from ..projections.folds.replay import Replay
 from ..projections.folds.scores import Score, Scores
-from ..projections.folds.state import Replay
-from ..projections.folds.transcripts import transcripts
 from .checks.checkers import CheckOptions
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
@@ -77,7 +76,7 @@ def events(run: Location) -> Iterator[Event]:
 
 def conversations(run: Location) -> Iterator[tuple[Key, list[Turn]]]:
     """Every conversation that has a reply, one at a time."""
-    return transcripts(events(run))
+    return Replay(Path(run)).conversations()
 
 
 def scores(run: Location, *, max_turns: int | None = None) -> Scores:

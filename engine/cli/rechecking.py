@@ -41,12 +41,11 @@ def harvest(run: Path, out: Path, per_task: int) -> None:
     import orjson
 
     from ...events.codec import converter
-    from ...projections.folds.state import Replay
-    from ...projections.folds.transcripts import transcripts
+    from ...projections.folds.replay import Replay
     from ...projections.render.repair_tasks import repair_tasks
 
     replay = Replay(run)
-    tasks = list(repair_tasks(replay.state.plan, transcripts(replay), per_task))
+    tasks = list(repair_tasks(replay.state.plan, replay.conversations(), per_task))
     if not tasks:
         raise InputError(f"{run} holds no failed program to make a task from.")
     if out.exists():

@@ -46,7 +46,7 @@ def status(run: Path) -> None:
     """Say how far a run is, also while it runs."""
     from ...events.log import log_path
     from ...events.writer import is_being_written
-    from ...projections.folds.state import Replay
+    from ...projections.folds.replay import Replay
     from ...projections.render.status import status_text
 
     running = is_being_written(log_path(run))
@@ -63,14 +63,13 @@ def status(run: Path) -> None:
 @click.option("--sample", type=int)
 def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
     """Print one conversation. Name as much as it takes to leave only one."""
-    from ...projections.folds.state import Replay
-    from ...projections.folds.transcripts import transcripts
+    from ...projections.folds.replay import Replay
     from ...projections.render.show import conversation_text
 
     log = Replay(run)
     scores = log.state.scores
     keys = _matching(scores, names, wanted)
-    found = [turns for key, turns in transcripts(log) if keys == [key]]
+    found = [turns for key, turns in log.conversations() if keys == [key]]
     if len(keys) != 1:
         raise InputError(_choices(scores, keys))
     turns = found[0] if found else []
@@ -84,7 +83,7 @@ def show(run: Path, names: tuple[str, ...], **wanted: Any) -> None:
 @click.option("--out", type=PATH, help="The file to write [stdout].")
 def export(run: Path, by: str, form: Any, out: Path | None) -> None:
     """Write a tidy table, with a row for each conversation or turn."""
-    from ...projections.folds.state import Replay
+    from ...projections.folds.replay import Replay
     from ...projections.render.export import conversation_rows, turn_rows, write_rows
     from ...projections.render.outputs import replacing
     from ..runs.reading import read_scores, refuse_to_replace_a_log

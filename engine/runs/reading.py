@@ -4,25 +4,22 @@ from pathlib import Path
 
 from ...events.errors import InputError
 from ...events.log import OPENING
+from ...projections.folds.replay import Replay
 from ...projections.folds.scores import Scores
-from ...projections.folds.state import Replay
-from ...projections.folds.transcripts import transcripts
 from ...projections.render.outputs import write_outputs
 from ...projections.render.turn_files import write_turns
 
 
 def read_scores(run: Path, max_turns: int | None = None) -> Scores:
     """A lower `max_turns` scores the run as if that had been the limit."""
-    replay = Replay(run)
+    replay = Replay(run, max_turns=max_turns)
     limit = replay.state.plan.settings.max_turns
-    if max_turns is None:
-        return replay.finish().scores
-    if not 1 <= max_turns <= limit:
+    if max_turns is not None and not 1 <= max_turns <= limit:
         raise InputError(
             f"--max-turns must be from 1 to the run's own {limit}. For more turns, start a new "
             "run with --reuse."
         )
-    return Scores.of(replay, max_turns)
+    return replay.finish().scores
 
 
 def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bool) -> None:
@@ -35,9 +32,9 @@ def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bo
 
 
 def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> None:
-    replay = Replay(run)
-    for key, turns in transcripts(replay):
-        write_turns(out, replay.state.plan, key, turns[:max_turns])
+    replay = Replay(run, max_turns=max_turns)
+    for key, turns in replay.conversations():
+        write_turns(out, replay.state.plan, key, turns)
 
 
 def refuse_to_replace_a_log(out: Path | None) -> None:

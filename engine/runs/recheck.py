@@ -8,8 +8,7 @@ from attrs import Factory, define, frozen
 from ...events.dialogue import Turn
 from ...events.errors import InputError
 from ...events.plan import Key
-from ...projections.folds.state import Replay
-from ...projections.folds.transcripts import transcripts
+from ...projections.folds.replay import Replay
 from ..checks.batch import check_all
 from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
@@ -49,7 +48,7 @@ def recheck(run: Path, today: Experiment | None, where: CheckOptions) -> Recheck
     result = Rechecked()
 
     def jobs() -> Iterator[tuple[Turn, Job]]:
-        for key, turns in transcripts(replay):
+        for key, turns in replay.conversations():
             for turn in (turn for turn in turns if turn.check and turn.check.steps):
                 if (key.cohort, key.task) in pairs:
                     yield turn, Job(key.cohort, plan.task_for(key.cohort, key.task), turn.program)

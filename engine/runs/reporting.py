@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ...projections.folds.state import Replay
-from ...projections.folds.transcripts import transcripts
+from ...projections.folds.replay import Replay
 from ...projections.render.outputs import replacing
 from .reading import refuse_to_replace_a_log
 
@@ -17,5 +16,5 @@ def write_html_report(run: Path, out: Path | None = None) -> Path:
     path = out or replay.path.with_name("report.html")
     with replacing(path) as file:
         # No further than the scores, in case the run is still growing.
-        write_report(scores, transcripts(Replay(run, last=replay.end.seq)), file)
+        write_report(scores, Replay(run, last=replay.end.seq).conversations(), file)
     return path

@@ -25,8 +25,9 @@ from ...events.types import (
 )
 from ...events.writer import LogFile, LogWriter, sync_folder
 from ...projections.folds.conversation import Conversation
+from ...projections.folds.replay import Replay
 from ...projections.folds.scores import Scores
-from ...projections.folds.state import Replay, RunState
+from ...projections.folds.state import RunState
 from ...projections.render.outputs import write_outputs, write_status
 from ...projections.render.turn_files import write_last_turn, write_turns
 from .. import VERSION

@@ -185,7 +185,7 @@ class Sweep:
         elif answer.action == "stop":
             self._halt(SweepStopped(failed.cause, failed.detail))
         else:
-            outgrown = failed.cause == "context_overflow" and conversation.has_been_answered
+            outgrown = failed.cause == "context_overflow" and conversation.has_been_answered()
             status = "context_limit" if outgrown else "api_failure"
             self._end(conversation, status, failed.cause, failed.detail)
 

@@ -12,7 +12,7 @@ from ...events.dialogue import Message, messages
 from ...events.model import Model
 from ...events.plan import Key, Plan
 from ...events.types import ReplyReceived
-from ...projections.folds.state import Replay
+from ...projections.folds.replay import Replay
 from ..models.interface import Request
 from ..models.mock import entry_for
 

@@ -43,26 +43,18 @@ class Arm:
         self.cost = math.fsum(row.cost for row in self.rows)
 
     def _tally(self, task: str, rows: Sequence[Score], supplied: bool) -> None:
-        measured = green = repaired = failed_first = failed_then_measured = tokens = 0
-        for row in rows:
-            failed = bool(row.failures)
-            failed_first += failed
-            if row.measured:
-                measured += 1
-                tokens += row.tokens
-                failed_then_measured += failed
-                if row.green:
-                    green += 1
-                    repaired += failed
-        unmeasured = len(rows) - measured
-        at_once = green - repaired
-        checked = at_once + failed_first
-        self.tallies["green"][task] = Tally(green, measured, unmeasured)
-        self.tallies["first_attempt"][task] = (
-            Tally(0, 0, 0) if supplied else Tally(at_once, checked, len(rows) - checked)
-        )
-        self.tallies["repair"][task] = Tally(repaired, failed_then_measured, unmeasured)
-        self.tallies["tokens"][task] = Tally(tokens, measured, unmeasured)
+        measured = [row for row in rows if row.measured]
+        unmeasured = len(rows) - len(measured)
+        first = [row.first_attempt_green for row in rows if row.first_attempt_green is not None]
+        repaired = [row.repaired for row in measured if row.repaired is not None]
+        by_metric: dict[Metric, tuple[Sequence[int], int]] = {
+            "green": ([row.green for row in measured], unmeasured),
+            "first_attempt": (first, 0 if supplied else len(rows) - len(first)),
+            "repair": (repaired, unmeasured),
+            "tokens": ([row.tokens for row in measured], unmeasured),
+        }
+        for metric, (values, unknown) in by_metric.items():
+            self.tallies[metric][task] = Tally(sum(values), len(values), unknown)
 
     def rate(self, metric: Metric, tasks: Iterable[str] | None = None) -> Estimate | None:
         by_task = self.tallies[metric]

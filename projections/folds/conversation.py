@@ -1,16 +1,16 @@
-"""One conversation as a state machine. There is no I/O here.
+"""One conversation as a state machine, and the only fold of its events. There is no I/O here.
 
 A state says what is due: `asking` wants a reply, `checking` wants a verdict, and `passed` and
 `exhausted` want their ending recorded. Each event is one trigger, so a live run, a resume and a
-replay all take the same path. The three unmeasured endings can be reopened.
+replay all take the same path. Of a trigger's rows, the first whose guard holds is taken. The
+three unmeasured endings can be reopened.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from transitions import Machine, MachineError
 
 from ...events.dialogue import Turn
-from ...events.plan import Key
 from ...events.types import (
     CallFailed,
     ConversationEnded,
@@ -18,33 +18,57 @@ from ...events.types import (
     ConversationReopened,
     ProgramChecked,
     ReplyReceived,
+    Status,
 )
+from .scores import Score
+
+
+class Transition(NamedTuple):
+    """`guard` names a method of `Conversation`, which is given the event."""
+
+    trigger: str
+    source: str
+    dest: str
+    guard: str | None = None
+
 
 INITIAL = "asking"
 TRANSITIONS = (
-    # trigger, from, to
-    ("reply", "asking", "checking"),
-    ("call_failed", "asking", "asking"),
-    ("check_passed", "checking", "passed"),
-    ("check_failed", "checking", "asking"),
-    ("last_check_failed", "checking", "exhausted"),
-    ("end_green", "passed", "green"),
-    ("end_turn_limit", "exhausted", "turn_limit"),
-    ("end_context_limit", "asking", "context_limit"),
-    ("end_budget_abort", "asking", "budget_abort"),
-    ("end_api_failure", "asking", "api_failure"),
-    ("end_unfinished", "checking", "unfinished"),
-    ("reopen", "budget_abort", "asking"),
-    ("reopen", "api_failure", "asking"),
-    ("reopen", "unfinished", "checking"),
+    Transition("reply", "asking", "checking"),
+    Transition("call_failed", "asking", "asking"),
+    Transition("check", "checking", "passed", "is_green"),
+    Transition("check", "checking", "exhausted", "is_last_turn"),
+    Transition("check", "checking", "asking"),
+    Transition("end_green", "passed", "green"),
+    Transition("end_turn_limit", "exhausted", "turn_limit"),
+    Transition("end_context_limit", "asking", "context_limit", "has_been_answered"),
+    Transition("end_budget_abort", "asking", "budget_abort"),
+    Transition("end_api_failure", "asking", "api_failure"),
+    Transition("end_unfinished", "checking", "unfinished"),
+    Transition("reopen", "budget_abort", "asking"),
+    Transition("reopen", "api_failure", "asking"),
+    Transition("reopen", "unfinished", "checking"),
 )
+REOPENABLE = {row.source for row in TRANSITIONS if row.trigger == "reopen"}
 
-REOPENABLE = {source for trigger, source, _ in TRANSITIONS if trigger == "reopen"}
+_TRIGGERS: dict[type, str] = {
+    ReplyReceived: "reply",
+    CallFailed: "call_failed",
+    ProgramChecked: "check",
+    ConversationReopened: "reopen",
+}
+# Every other state is an ending, and is its own status.
+_STATUS_ON_THE_WAY = {
+    "asking": "unfinished",
+    "checking": "unfinished",
+    "passed": "green",
+    "exhausted": "turn_limit",
+}
 
 # One table serves every conversation. None is added as a model, which takes quadratic time.
 _MACHINE: Any = Machine(
     model=None,
-    states=list(dict.fromkeys(state for _, *states in TRANSITIONS for state in states)),
+    states=list(dict.fromkeys(state for row in TRANSITIONS for state in (row.source, row.dest))),
     transitions=[list(row) for row in TRANSITIONS],
     initial=INITIAL,
     auto_transitions=False,
@@ -56,12 +80,13 @@ class IllegalEventError(Exception):
 
 
 class Conversation:
-    """`failures` are the failed calls since the last reply or reopening."""
+    """Keeps `score` up to date. `failures` are the failed calls since a reply or reopening."""
 
-    __slots__ = ("failures", "key", "max_turns", "state", "turns")
+    __slots__ = ("failures", "key", "max_turns", "score", "state", "turns")
 
-    def __init__(self, key: Key, max_turns: int) -> None:
-        self.key = key
+    def __init__(self, score: Score, max_turns: int) -> None:
+        self.key = score.key
+        self.score = score
         self.max_turns = max_turns
         self.state = INITIAL
         self.turns: list[Turn] = []
@@ -72,51 +97,58 @@ class Conversation:
         """The number of the turn that is under way."""
         return len(self.turns) + (self.state == "asking")
 
-    @property
-    def has_been_answered(self) -> bool:
+    def is_green(self, check: ProgramChecked) -> bool:
+        return check.error_class is None
+
+    def is_last_turn(self, check: ProgramChecked) -> bool:
+        return check.turn >= self.max_turns
+
+    def has_been_answered(self, _event: object = None) -> bool:
         """A first attempt that the task supplied is not the model's answer."""
         return any(turn.reply.origin != "task" for turn in self.turns)
 
     def apply(self, event: ConversationEvent) -> None:
-        trigger = self._trigger(event)
-        turn = getattr(event, "turn", self.turn)
-        if turn != self.turn:
-            raise IllegalEventError(f"`{trigger}` is for turn {turn}, but turn {self.turn} is due")
-        if trigger == "end_context_limit" and not self.has_been_answered:
-            raise IllegalEventError("`context_limit` needs a reply of the model before it")
-        try:
-            _MACHINE.events[trigger].trigger(self)
-        except MachineError:
-            raise IllegalEventError(f"`{trigger}` cannot happen in state `{self.state}`") from None
+        self._move(event)
+        score = self.score
+        score.status = cast(Status, _STATUS_ON_THE_WAY.get(self.state, self.state))
         match event:
             case ReplyReceived():
                 self.turns.append(Turn(event))
                 self.failures = ()
+                score.charge(event.usage, event.cost)
+                score.supplied |= event.origin == "task"
             case ProgramChecked():
                 self.turns[-1] = Turn(self.turns[-1].reply, event)
+                if event.error_class is not None:
+                    score.failures += (event.error_class,)
             case CallFailed():
-                # A failure that was not to be retried has stopped the sweep, and ends its series.
+                # A failure that was not to be retried ends its series.
                 self.failures = (*self.failures, event) if event.retry_in is not None else ()
-            case ConversationReopened() | ConversationEnded():
-                self.failures = ()
-
-    def _trigger(self, event: ConversationEvent) -> str:
-        match event:
-            case ReplyReceived():
-                return "reply"
-            case ProgramChecked(error_class=None):
-                return "check_passed"
-            case ProgramChecked():
-                return "check_failed" if event.turn < self.max_turns else "last_check_failed"
-            case CallFailed():
-                return "call_failed"
+                score.charge(event.usage, event.cost)
             case ConversationEnded():
-                return f"end_{event.status}"
+                self.failures, score.cause = (), event.cause
             case ConversationReopened():
-                return "reopen"
+                self.failures, score.cause = (), ""
+
+    def _move(self, event: ConversationEvent) -> None:
+        is_ending = isinstance(event, ConversationEnded)
+        trigger = f"end_{event.status}" if is_ending else _TRIGGERS[type(event)]
+        turn = getattr(event, "turn", self.turn)
+        if turn != self.turn:
+            raise IllegalEventError(f"`{trigger}` is for turn {turn}, but turn {self.turn} is due")
+        try:
+            has_moved = _MACHINE.events[trigger].trigger(self, event)
+        except MachineError:
+            raise IllegalEventError(f"`{trigger}` cannot happen in state `{self.state}`") from None
+        if not has_moved:
+            guards = (row.guard for row in TRANSITIONS if row.trigger == trigger and row.guard)
+            raise IllegalEventError(f"`{trigger}` needs `{'` or `'.join(guards)}` to hold")
 
 
 def diagram() -> str:
     """The transition table as a Mermaid state diagram."""
-    arrows = (f"    {source} --> {to}: {trigger}" for trigger, source, to in TRANSITIONS)
+    arrows = (
+        f"    {source} --> {dest}: {trigger}{f' [{guard}]' if guard else ''}"
+        for trigger, source, dest, guard in TRANSITIONS
+    )
     return "\n".join(("stateDiagram-v2", f"    [*] --> {INITIAL}", *arrows))

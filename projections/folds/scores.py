@@ -1,6 +1,6 @@
-"""The fold that every figure starts from: one small row for each planned conversation."""
+"""What every figure starts from: one small row for each planned conversation."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from copy import copy
 
 from attrs import define, evolve
@@ -9,17 +9,8 @@ from ...events.model import Usage
 from ...events.plan import Key
 from ...events.types import (
     MEASURED,
-    CallFailed,
-    ConversationEnded,
-    ConversationEvent,
-    ConversationReopened,
-    Event,
-    ProgramChecked,
-    ReplyReceived,
     RunStarted,
-    SettingsChanged,
     Status,
-    SweepStarted,
     SweepStopped,
 )
 
@@ -57,6 +48,16 @@ class Score:
         return len(self.failures) + self.green
 
     @property
+    def first_attempt_green(self) -> bool | None:
+        """None until the model's own first attempt has been checked."""
+        return not self.failures if self.turns and not self.supplied else None
+
+    @property
+    def repaired(self) -> bool | None:
+        """None unless the first attempt failed and the conversation was measured."""
+        return self.green if self.failures and self.measured else None
+
+    @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
@@ -69,7 +70,7 @@ class Score:
 
 
 class Scores:
-    """A lower `max_turns` scores the log as if that had been the limit."""
+    """`RunState` keeps these up to date. `max_turns` may be lower than the run's own."""
 
     def __init__(self, start: RunStarted, max_turns: int | None = None) -> None:
         self.start = start
@@ -81,16 +82,6 @@ class Scores:
         self.settings_changed = False
         self.reused_replies = 0
         self.failed_calls = 0
-
-    @classmethod
-    def of(cls, events: Iterable[Event], max_turns: int | None = None) -> "Scores":
-        rest = iter(events)
-        start = next(rest)
-        assert isinstance(start, RunStarted)
-        scores = cls(start, max_turns)
-        for event in rest:
-            scores.apply(event)
-        return scores
 
     def only(self, cohorts: Collection[str]) -> "Scores":
         part = copy(self)
@@ -105,39 +96,3 @@ class Scores:
         if statuses & {"unfinished", "api_failure"}:
             return "incomplete"
         return "budget_exceeded" if "budget_abort" in statuses else "ok"
-
-    def apply(self, event: Event) -> None:
-        if isinstance(event, ConversationEvent):
-            row = self.rows[event.conversation]
-            if not row.measured:
-                self._advance(row, event)
-        elif isinstance(event, SweepStarted):
-            self.stop = None
-            if event.protections not in self.protections:
-                self.protections.append(event.protections)
-        elif isinstance(event, SweepStopped):
-            self.stop = event
-        elif isinstance(event, SettingsChanged):
-            self.plan = evolve(self.plan, settings=event.settings, models=event.models)
-            self.settings_changed = True
-
-    def _advance(self, row: Score, event: ConversationEvent) -> None:
-        match event:
-            case ReplyReceived():
-                row.charge(event.usage, event.cost)
-                row.supplied |= event.origin == "task"
-                self.reused_replies += event.origin == "reuse"
-            case ProgramChecked(error_class=error_class):
-                if error_class is None:
-                    row.status = "green"
-                else:
-                    row.failures += (error_class,)
-                    if event.turn >= self.max_turns:
-                        row.status = "turn_limit"
-            case CallFailed():
-                row.charge(event.usage, event.cost)
-                self.failed_calls += 1
-            case ConversationEnded():
-                row.status, row.cause = event.status, event.cause
-            case ConversationReopened():
-                row.status, row.cause = "unfinished", ""

@@ -1,34 +1,39 @@
 """All that is known of a run, as a fold that refuses events out of order."""
 
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
+from attrs import evolve
 
-from ...events import log
 from ...events.plan import Key, Plan
 from ...events.types import (
     MEASURED,
     Baseline,
     CallFailed,
+    ConversationEnded,
     ConversationEvent,
     Event,
     ReplyReceived,
     RunStarted,
+    SettingsChanged,
+    SweepStarted,
+    SweepStopped,
 )
 from .conversation import Conversation, IllegalEventError
 from .scores import Scores
 
 
 class RunState:
-    """A measured conversation shrinks to its row of scores; `open` holds the others that began."""
+    """A measured conversation shrinks to its row of scores; `open` holds the others that began.
 
-    def __init__(self, start: RunStarted) -> None:
+    A lower `max_turns` folds the events as if that had been the limit.
+    """
+
+    def __init__(self, start: RunStarted, max_turns: int | None = None) -> None:
         self.start = start
-        self.scores = Scores(start)
+        self.scores = Scores(start, max_turns)
         self.open: dict[Key, Conversation] = {}
         self.baselines = dict(start.baselines)
         self.tokens_spent = 0
         self.money_spent = 0.0
+        self._is_lowered = self.scores.max_turns < start.plan.settings.max_turns
 
     @property
     def plan(self) -> Plan:
@@ -39,29 +44,59 @@ class RunState:
             row = self.scores.rows.get(key)
             if row is None or row.measured:
                 raise IllegalEventError("it is not planned" if row is None else "it has ended")
-            self.open[key] = Conversation(key, self.plan.settings.max_turns)
+            self.open[key] = Conversation(row, self.scores.max_turns)
         return self.open[key]
 
-    def apply(self, event: Event) -> None:
-        if isinstance(event, RunStarted):
-            raise IllegalEventError("the run starts a second time")
+    def apply(self, event: Event) -> Conversation | None:
+        """Return the conversation that the event belongs to, if any."""
+        scores = self.scores
         if isinstance(event, ConversationEvent):
-            key = event.conversation
             try:
-                conversation = self.conversation(key)
-                conversation.apply(event)
+                return self._advance(event)
             except IllegalEventError as error:
-                raise IllegalEventError(f"illegal event for {key.name}: {error}") from None
-            if conversation.state == "passed":
-                self._adopt_as_baseline(conversation)
-            elif conversation.state in MEASURED:
-                del self.open[key]
-            if isinstance(event, CallFailed) or (
-                isinstance(event, ReplyReceived) and event.is_paid
-            ):
-                self.tokens_spent += event.usage.total
-                self.money_spent += event.cost or 0
-        self.scores.apply(event)
+                name = event.conversation.name
+                raise IllegalEventError(f"illegal event for {name}: {error}") from None
+        match event:
+            case RunStarted():
+                raise IllegalEventError("the run starts a second time")
+            case SweepStarted():
+                scores.stop = None
+                if event.protections not in scores.protections:
+                    scores.protections.append(event.protections)
+            case SweepStopped():
+                scores.stop = event
+            case SettingsChanged():
+                scores.plan = evolve(self.plan, settings=event.settings, models=event.models)
+                scores.settings_changed = True
+        return None
+
+    def _advance(self, event: ConversationEvent) -> Conversation | None:
+        key = event.conversation
+        if self._is_lowered and key not in self.open and self._is_measured(key):
+            return None
+        conversation = self.conversation(key)
+        conversation.apply(event)
+        if self._is_lowered and conversation.state == "exhausted":
+            conversation.apply(ConversationEnded(key, "turn_limit"))
+        if conversation.state == "passed":
+            self._adopt_as_baseline(conversation)
+        elif conversation.state in MEASURED:
+            del self.open[key]
+        if isinstance(event, ReplyReceived | CallFailed):
+            self._count(event)
+        return conversation
+
+    def _is_measured(self, key: Key) -> bool:
+        return key in self.scores.rows and self.scores.rows[key].measured
+
+    def _count(self, call: ReplyReceived | CallFailed) -> None:
+        if isinstance(call, CallFailed):
+            self.scores.failed_calls += 1
+        elif not call.is_paid:
+            self.scores.reused_replies += call.origin == "reuse"
+            return
+        self.tokens_spent += call.usage.total
+        self.money_spent += call.cost or 0
 
     def _adopt_as_baseline(self, green: Conversation) -> None:
         """With no reference, the first green program tells more than an empty one can."""
@@ -69,31 +104,3 @@ class RunState:
         if baseline and not baseline.program:
             program = green.turns[-1].program
             self.baselines[green.key.cohort] = Baseline(green.key.task, program, "green")
-
-
-class Replay:
-    """Reads a log once. `state` and `end` follow the events as they are taken."""
-
-    def __init__(self, run: Path, last: int | None = None) -> None:
-        self.path = log.log_path(run)
-        self._records = islice(log.read(self.path), last)
-        start, _, self.end = next(self._records)
-        if not isinstance(start, RunStarted):
-            raise log.damaged(self.path, 1, "the first event is not `run_started`")
-        self.state = RunState(start)
-
-    def __iter__(self) -> Iterator[Event]:
-        if self.end.seq == 1:
-            yield self.state.start
-        for event, _, end in self._records:
-            self.end = end
-            try:
-                self.state.apply(event)
-            except IllegalEventError as error:
-                raise log.damaged(self.path, self.end.seq, str(error)) from error
-            yield event
-
-    def finish(self) -> RunState:
-        for _ in self:
-            pass
-        return self.state

@@ -8,11 +8,10 @@ from typing import Literal, TextIO
 
 from ...events.dialogue import Turn
 from ...events.plan import Key, Plan
-from ...events.types import Event, RunStarted
 from ..analysis.diagnostics import signature
 from ..folds.ordering import in_order
+from ..folds.replay import Replay
 from ..folds.scores import Score, Scores
-from ..folds.transcripts import transcripts
 from .facts import cause_of
 from .text import for_csv
 
@@ -62,8 +61,8 @@ def _of_conversation(row: Score, scores: Scores) -> Sequence[Value]:
         row.measured,
         row.green if row.measured else None,
         row.supplied,
-        not row.failures if row.turns and not row.supplied else None,
-        row.green if row.measured and row.failures else None,
+        row.first_attempt_green,
+        row.repaired,
         row.turns,
         row.turns if row.green else None,
         ";".join(sorted(set(row.failures))) or None,
@@ -75,16 +74,13 @@ def _of_conversation(row: Score, scores: Scores) -> Sequence[Value]:
     )
 
 
-def turn_rows(events: Iterable[Event]) -> Rows:
-    rest = iter(events)
-    start = next(rest)
-    assert isinstance(start, RunStarted)
-    plan = start.plan
+def turn_rows(replay: Replay) -> Rows:
+    plan = replay.state.plan
     keys = list(plan.conversations())
     numbers = {key: number for number, key in enumerate(keys)}
     spooled = in_order(
         (numbers[key], json.dumps([_of_turn(plan, key, turn) for turn in turns]).encode())
-        for key, turns in transcripts(rest)
+        for key, turns in replay.conversations()
     )
     values = ((keys[number], turn) for number, turns in spooled for turn in json.loads(turns))
     return Rows(plan, TURN_COLUMNS, values)

@@ -29,7 +29,7 @@ def scores_csv(scores: Scores) -> str:
         (
             cell(key.cohort),
             cell(key.task),
-            cell(row.green and not row.failures),
+            cell(bool(row.first_attempt_green)),
             row.turns if row.green else "INF",
             row.prompt_tokens,
             row.completion_tokens,

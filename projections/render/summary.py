@@ -60,7 +60,7 @@ def _totals(arms: Sequence[Arm], is_single: bool) -> Iterator[tuple[str, object]
     count, commonest = max(((count, name) for name, count in classes.items()), default=(0, ""))
     yield "tasks", len(arms[0].tasks) if arms else 0
     yield "reached green", len(turns)
-    yield "first-attempt green", turns.count(1)
+    yield "first-attempt green", sum(bool(row.first_attempt_green) for row in rows)
     yield "mean turns-to-green (green-only)", f"{sum(turns) / len(turns):.2f}" if turns else MISSING
     yield "total prompt tokens", sum(row.prompt_tokens for row in rows)
     yield "total completion tokens", sum(row.completion_tokens for row in rows)

@@ -5,6 +5,9 @@ A conversation is a string of words: each failed turn's error class, then how it
 """
 
 import random
+import tempfile
+from contextlib import closing
+from pathlib import Path
 
 from xmodel_harness.events.cohort import Cohort
 from xmodel_harness.events.model import Model, Usage
@@ -18,7 +21,9 @@ from xmodel_harness.events.types import (
     Step,
     SweepStarted,
 )
-from xmodel_harness.projections.folds.scores import Scores
+from xmodel_harness.events.writer import LogFile, LogWriter
+from xmodel_harness.projections.folds.replay import Replay
+from xmodel_harness.projections.folds.state import RunState
 
 GREEN, REPAIRED, FAILED, LOST = "green", "parse green", "parse parse parse", "api_failure:auth"
 ENDINGS = ("api_failure", "budget_abort", "context_limit", "unfinished")
@@ -80,8 +85,31 @@ def events_of(plan, stories, shuffle=None, protections=("files",), **options):
     return opening + [next(rest[number]) for number in order]
 
 
+def folded(events, max_turns=None):
+    start, *rest = events
+    state = RunState(start, max_turns)
+    for event in rest:
+        state.apply(event)
+    return state.scores
+
+
+def write_log(folder, events):
+    folder.mkdir(parents=True, exist_ok=True)
+    with closing(LogFile(folder / "events.jsonl")) as file:
+        writer = LogWriter(file)
+        for event in events:
+            writer.append(event)
+    return folder
+
+
+def replay_of(events):
+    """The log is gone at once, but stays open for reading."""
+    with tempfile.TemporaryDirectory() as folder:
+        return Replay(write_log(Path(folder), events))
+
+
 def scores_of(plan, stories, **options):
-    return Scores.of(events_of(plan, stories, **options))
+    return folded(events_of(plan, stories, **options))
 
 
 def duel(a, b, **settings):

@@ -14,7 +14,8 @@ from xmodel_harness.events.plan import Plan, Scripted, Settings
 from xmodel_harness.events.task import Task
 from xmodel_harness.events.types import CallFailed, RunStarted, SettingsChanged, Step
 from xmodel_harness.events.writer import LogWriter
-from xmodel_harness.projections.folds.state import Replay, RunState
+from xmodel_harness.projections.folds.replay import Replay
+from xmodel_harness.projections.folds.state import RunState
 
 MAX_TURNS = 3
 

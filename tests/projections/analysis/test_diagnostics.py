@@ -1,10 +1,9 @@
 import pytest
 from attrs import astuple
-from run_builder import events_of, plan_of
+from run_builder import events_of, plan_of, replay_of
 from xmodel_harness.events.plan import Key
 from xmodel_harness.events.types import ProgramChecked, Step
 from xmodel_harness.projections.analysis.diagnostics import Obstacles, signature
-from xmodel_harness.projections.folds.transcripts import transcripts
 
 
 def failure(error_class="build", **step):
@@ -54,7 +53,9 @@ def test_failures_without_a_diagnostic_are_named_too():
 def test_a_stubborn_diagnostic_outranks_a_commoner_one_that_is_soon_repaired():
     stories = ["check:easy green"] * 4 + ["check:hard check:hard check:hard"]
     obstacles = Obstacles()
-    for number, (_, turns) in enumerate(transcripts(events_of(plan_of(["a"], 5), stories))):
+    for number, (_, turns) in enumerate(
+        replay_of(events_of(plan_of(["a"], 5), stories)).conversations()
+    ):
         obstacles.add(number, "a", "error: (\\w+)", turns)
     assert [astuple(each)[2:] for each in obstacles.ranked("a")] == [
         ("hard", 1, 3, 2, 0, 2, [4]),

@@ -2,10 +2,19 @@ import csv
 import io
 import json
 
-from run_builder import GREEN, LOST, REPAIRED, by_chance, events_of, plan_of, scores_of, task
+from run_builder import (
+    GREEN,
+    LOST,
+    REPAIRED,
+    by_chance,
+    events_of,
+    folded,
+    plan_of,
+    replay_of,
+    scores_of,
+    task,
+)
 from xmodel_harness.events.types import SweepStopped
-from xmodel_harness.projections.folds.scores import Scores
-from xmodel_harness.projections.folds.transcripts import transcripts
 from xmodel_harness.projections.render.export import conversation_rows, turn_rows, write_rows
 from xmodel_harness.projections.render.show import conversation_text
 from xmodel_harness.projections.render.status import status_text
@@ -24,7 +33,7 @@ def test_status_tells_work_to_do_from_work_lost():
     assert "running: 2 of 4 conversations measured\n" in running
     assert "not measured: api_failure: auth (x1)\n" in running
     assert running.splitlines()[-1].split() == ["a", "1", "1", "1", "1", "240"]
-    scores.apply(SweepStopped("interrupted"))
+    scores.stop = SweepStopped("interrupted")
     stopped = status_text(scores, running=False, spent=(240, 0))
     assert "incomplete: 2 of 4" in stopped
     assert "auth (x1)\nstopped: interrupted; `resume` goes on\n" in stopped
@@ -33,8 +42,8 @@ def test_status_tells_work_to_do_from_work_lost():
 def test_show_gives_each_reply_and_its_feedback_as_plain_text():
     plan = plan_of(["a"], 1, mock={})
     events = events_of(plan, [REPAIRED], content="\x1b[2J\n== turn 9: green", stderr="oops")
-    ((key, turns),) = transcripts(events)
-    text = conversation_text(plan, key, turns, Scores.of(events).rows[key])
+    ((key, turns),) = replay_of(events).conversations()
+    text = conversation_text(plan, key, turns, folded(events).rows[key])
     assert [line for line in text.splitlines() if line.startswith("==")] == [
         "== turn 1: parse (120 tokens)",
         "== turn 2: green (120 tokens)",
@@ -55,20 +64,20 @@ def test_conversation_rows_leave_the_unknown_empty():
 
 def test_turn_rows_keep_text_exactly_in_jsonl_and_disarm_it_in_csv():
     events = events_of(plan_of(["a"], 1), [REPAIRED], content="=1\u2028\n", stderr="error: 'x'")
-    failed, green = map(json.loads, written(turn_rows(events), "jsonl").splitlines())
+    failed, green = map(json.loads, written(turn_rows(replay_of(events)), "jsonl").splitlines())
     assert (failed["turn"], failed["green"], failed["diagnostic"]) == (1, False, "error: '_'")
     assert (green["program"], green["feedback"], green["cost"]) == ("=1\u2028\n", None, None)
-    first, _ = csv.DictReader(io.StringIO(written(turn_rows(events), "csv")))
+    first, _ = csv.DictReader(io.StringIO(written(turn_rows(replay_of(events)), "csv")))
     assert first["program"] == "'=1\\u2028\n"
 
 
 def test_no_rows_still_have_a_header():
     events = events_of(plan_of(["a"], 1), ["..."])
-    (header,) = written(turn_rows(events), "csv").splitlines()
+    (header,) = written(turn_rows(replay_of(events)), "csv").splitlines()
     assert header.startswith("model,cohort,task_id,sample,turn,")
 
 
 def test_turn_rows_come_in_the_plan_s_order():
     plan = plan_of(samples=2)
     plain, shuffled = (events_of(plan, by_chance, shuffle=seed) for seed in (None, 1))
-    assert list(turn_rows(shuffled)) == list(turn_rows(plain))
+    assert list(turn_rows(replay_of(shuffled))) == list(turn_rows(replay_of(plain)))

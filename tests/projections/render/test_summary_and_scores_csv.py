@@ -13,6 +13,7 @@ from run_builder import (
     by_chance,
     duel,
     events_of,
+    folded,
     plan_of,
     scores_of,
     task,
@@ -25,7 +26,6 @@ from xmodel_harness.events.types import (
     SweepStarted,
     SweepStopped,
 )
-from xmodel_harness.projections.folds.scores import Scores
 from xmodel_harness.projections.render.scores_csv import scores_csv
 from xmodel_harness.projections.render.summary import headline, summary_md
 
@@ -132,7 +132,7 @@ def test_the_summary_says_how_the_run_was_made():
         ReplyReceived(Key("m", "a", "t00001", 1), 1, "reuse", "", Usage(1, 1, estimated=True)),
         SweepStopped("toolchain", "cc is gone"),
     ]
-    summary = summary_md(Scores.of([evolve(start, ail="bundled"), *events], max_turns=2))
+    summary = summary_md(folded([evolve(start, ail="bundled"), *events], max_turns=2))
     above_the_verdict = summary.partition("## Verdict")[0]
     for caution in ("Scripted", "--show-expected", "lowered to 2", "unfinished: toolchain (x1)"):
         assert caution in above_the_verdict

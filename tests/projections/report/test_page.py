@@ -4,10 +4,18 @@ import shutil
 import pytest
 from attrs import evolve
 from playwright.sync_api import expect, sync_playwright
-from run_builder import FAILED, GREEN, REPAIRED, by_chance, events_of, plan_of, task
+from run_builder import (
+    FAILED,
+    GREEN,
+    REPAIRED,
+    by_chance,
+    events_of,
+    folded,
+    plan_of,
+    replay_of,
+    task,
+)
 from xmodel_harness.events.types import ReplyReceived
-from xmodel_harness.projections.folds.scores import Scores
-from xmodel_harness.projections.folds.transcripts import transcripts
 from xmodel_harness.projections.report.page import write_report
 
 MARKUP = '</script><!--<script>document.title="x"</script><img src=x onerror=alert(1)>{a}&amp;'
@@ -23,7 +31,7 @@ OFFLINE = [
 
 def report_of(events):
     out = io.StringIO()
-    write_report(Scores.of(events), transcripts(events), out)
+    write_report(folded(events), replay_of(events).conversations(), out)
     return out.getvalue()
 
 
