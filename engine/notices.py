@@ -1,22 +1,23 @@
-"""Diagnostics on stderr. Scores never come from these."""
+"""Notices for people, through structlog. Scores never come from these.
+
+A program that has configured structlog gets them there. Otherwise they go to stderr.
+"""
 
 import sys
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from ..projections.render.text import for_terminal
 
 
 def notice(key: str, message: str, **fields: object) -> None:
-    _logger().warning(key, message=message, **fields)
-
-
-@cache
-def _logger() -> Any:
     import structlog  # Slow to import, and most runs have nothing to say.
 
-    return structlog.wrap_logger(_Stderr(), processors=[_render])
+    if structlog.is_configured():
+        logger = structlog.get_logger("xmodel_harness")
+    else:
+        logger = structlog.wrap_logger(_Stderr(), processors=[_render])
+    logger.warning(key, message=message, **fields)
 
 
 class _Stderr:

@@ -1,7 +1,9 @@
 """Events to and from their JSON form."""
 
 import hashlib
-from typing import Any
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
 
 import cattrs
 import orjson
@@ -10,7 +12,6 @@ from cattrs.gen import make_dict_unstructure_fn
 from .cohort import Cohort, Stage
 from .model import Model
 from .plan import Key, Limits, Settings
-from .task import Label
 from .types import (
     CallFailed,
     ConversationEnded,
@@ -50,16 +51,26 @@ def _in_full(kind: type[Any]) -> Any:
     return make_dict_unstructure_fn(kind, converter, _cattrs_omit_if_default=False)
 
 
-def _tuple_or_word(value: Any, _: Any) -> Any:
-    return value if isinstance(value, str) else tuple(value)
+def _is_a_choice(kind: Any) -> bool:
+    return get_origin(kind) in (Union, UnionType) and len({*get_args(kind)} - {NoneType}) > 1
+
+
+def _by_shape(union: Any) -> Callable[[Any, Any], Any]:
+    """Each union of the log holds plain values, and at most one kind of list and of table."""
+    options = {get_origin(option): option for option in get_args(union)}
+    shapes = {list: options.get(tuple), tuple: options.get(tuple), dict: options.get(dict)}
+
+    def structure(value: Any, _: Any) -> Any:
+        option = shapes.get(value.__class__)
+        return value if option is None else converter.structure(value, option)
+
+    return structure
 
 
 converter.register_unstructure_hook_factory(lambda kind: kind in _WRITTEN_IN_FULL, _in_full)
 converter.register_unstructure_hook(Key, tuple)
 converter.register_structure_hook(Key, lambda value, _: Key(*value))
-converter.register_structure_hook(Label, lambda value, _: value)
-converter.register_structure_hook(Model.__annotations__["temperature"], lambda value, _: value)
-converter.register_structure_hook(Settings.__annotations__["match"], _tuple_or_word)
+converter.register_structure_hook_factory(_is_a_choice, _by_shape)
 
 
 def to_json(event: Event) -> Json:

@@ -5,6 +5,7 @@ from typing import Literal
 from attrs import Factory, frozen
 
 Command = tuple[str, ...]
+Match = Literal["exact", "trim", "tokens"] | Command
 
 
 @frozen
@@ -17,8 +18,27 @@ class Stage:
 
 
 @frozen
+class Example:
+    """An exchange that is sent before the task, as if it had taken place."""
+
+    user: str
+    assistant: str
+
+
+@frozen
+class Ablation:
+    """Marks a cohort that is another one, less a section of its spec."""
+
+    cohort: str
+    section: str
+
+
+@frozen
 class Cohort:
-    """One form of writing programs. `spec` and `files` hold text; paths keep their `{here}`."""
+    """One form of writing programs. `spec` and `files` hold text; paths keep their `{here}`.
+
+    `placeholders` are the keys of a task that are filled into `prompt`.
+    """
 
     spec: str
     extension: str
@@ -36,4 +56,12 @@ class Cohort:
     extract: Literal["fenced", "raw"] = "fenced"
     tags: tuple[str, ...] = ()
     error_pattern: str | None = None
+    language: str = ""
+    examples: tuple[Example, ...] = ()
+    tests: Literal["hidden", "shown"] = "hidden"
+    match: Match | None = None
+    strip: tuple[str, ...] = ()
+    crash_pattern: str | None = None
+    placeholders: tuple[str, ...] = ("description",)
+    ablation: Ablation | None = None
     spec_digest: str = ""

@@ -1,18 +1,21 @@
-"""The messages of a conversation, rebuilt from its turns. The log never repeats them."""
+"""The messages of a conversation, rebuilt from the log, which never repeats them.
+
+Only recorded text goes in, so that no later rule can alter what an old run is said to have sent.
+"""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .codec import digest
+from .cohort import Cohort
 from .plan import Key, Plan
+from .task import Submission, Task, listing
 from .types import ProgramChecked, ReplyReceived
 
 Message = dict[str, str]
 
-_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-_TAG_OR_FENCE = re.compile(rf"{_TAG.pattern}|^[ \t]*(?:```|~~~)", re.IGNORECASE | re.MULTILINE)
-_REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*\Z")
-_QUOTES = ('"', "'", "`")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class Turn(NamedTuple):
@@ -22,67 +25,45 @@ class Turn(NamedTuple):
     check: ProgramChecked | None = None
 
     @property
-    def program(self) -> str:
+    def submission(self) -> Submission:
         if self.check is None:
             return ""
         return self.reply.content if self.check.program is None else self.check.program
 
     @property
+    def program(self) -> str:
+        """The submission as one text."""
+        return listing(self.submission)
+
+    @property
     def answer(self) -> str:
         """What goes back to the model as its own words."""
-        content = self.reply.content
-        return content if self.reply.origin == "task" else without_reasoning(content)
-
-
-def without_reasoning(content: str) -> str:
-    """The reply less its inline reasoning, which lasts to the end if it never closes.
-
-    A tag inside a fence or a string is a part of the program. Some servers send no opening tag.
-    """
-    if not _TAG.search(content):
-        return content
-    pieces: list[str] = []
-    start, opened, is_fenced = 0, None, False
-    for found in _TAG_OR_FENCE.finditer(content):
-        at = found.start()
-        line = content[max(start, at - 200) : at].rpartition("\n")[2]
-        if found[1] is None:
-            is_fenced = not is_fenced
-        elif not found[1]:
-            if opened is None and not is_fenced and not line.strip():
-                opened = at
-        elif opened is not None or not (start or _is_only_mentioned(found, line, is_fenced)):
-            pieces += [] if opened is None else [content[start:opened]]
-            start, opened, is_fenced = found.end(), None, False
-    last = content[start:opened]
-    pieces.append(last.lstrip(" ").lstrip("\r\n") if start else last)
-    # Without a fence, only position tells the program from the words around it.
-    fenced = [piece for piece in pieces if "```" in piece or "~~~" in piece]
-    return "\n".join(fenced) or next((piece for piece in reversed(pieces) if piece.strip()), "")
-
-
-def _is_only_mentioned(tag: re.Match[str], line: str, is_fenced: bool) -> bool:
-    """`line` is what stands before a closing tag on its line."""
-    if not line.strip():
-        return False
-    if is_fenced or line.endswith(_QUOTES) or line.count('"') % 2:
-        return True
-    is_in_a_last_sentence = line.endswith(" ") and _REST_OF_A_SENTENCE.match(tag.string, tag.end())
-    return bool(is_in_a_last_sentence)
+        return self.reply.content if self.reply.answer is None else self.reply.answer
 
 
 def messages(plan: Plan, key: Key, turns: Iterable[Turn]) -> list[Message]:
     """The request that follows these checked turns."""
     cohort = plan.cohorts[key.cohort]
-    description = plan.task_for(key.cohort, key.task).description
-    history = [
-        {"role": "system", "content": cohort.spec},
-        {"role": "user", "content": cohort.prompt.replace("{description}", description)},
-    ]
+    texts = [text for example in cohort.examples for text in (example.user, example.assistant)]
+    texts.append(_prompt(cohort, plan.task_for(key.cohort, key.task)))
     for turn in turns:
         if turn.check is not None:
             # Several providers refuse an empty assistant message.
-            answer = turn.answer if turn.answer.strip() else "(no answer)"
-            history.append({"role": "assistant", "content": answer})
-            history.append({"role": "user", "content": turn.check.feedback})
-    return history
+            texts += (turn.answer if turn.answer.strip() else "(no answer)", turn.check.feedback)
+    dialogue = (
+        {"role": "assistant" if number % 2 else "user", "content": text}
+        for number, text in enumerate(texts)
+    )
+    return [{"role": "system", "content": cohort.spec}, *dialogue]
+
+
+def request_digest(cohort: Cohort, request: list[Message]) -> str:
+    """The spec is long, and has been hashed already."""
+    return digest([cohort.spec_digest, request[1:]])
+
+
+def _prompt(cohort: Cohort, task: Task) -> str:
+    def fill(found: re.Match[str]) -> str:
+        return getattr(task, found[1]) if found[1] in cohort.placeholders else found[0]
+
+    return PLACEHOLDER.sub(fill, cohort.prompt)

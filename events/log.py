@@ -2,8 +2,10 @@
 
 Each line is one JSON object: `seq`, `time`, `type`, the event's fields and last `crc`, a CRC-32
 of the bytes before it that runs on from the previous line. The newline completes a record.
+A line that opens with `format` sets it for all that follow, so an old log can be resumed.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +15,13 @@ import orjson
 
 from .codec import Json, from_json, to_json
 from .errors import LogError
+from .migration import from_format_1
 from .types import Event
 
-FORMAT = 1
+FORMAT = 2
 LOG_NAME = "events.jsonl"
 OPENING = b'{"format":'
+_VERSION = re.compile(rb'\{\s*"format":\s*(\d{1,9})\b')
 _SEAL = b',"crc":"%08x"}'
 _SEAL_LENGTH = len(_SEAL % 0)
 # JSON allows these raw, but some readers would take them for the end of a line.
@@ -25,11 +29,15 @@ _LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2
 
 
 class Position(NamedTuple):
-    """The end of a record: its number (which is its line's), the running checksum, the offset."""
+    """The end of a record: its number (which is its line's), the running checksum, the offset.
+
+    `format` is the one that the record was written in.
+    """
 
     seq: int = 0
     crc: int = 0
     offset: int = 0
+    format: int = 0
 
 
 START = Position()
@@ -44,14 +52,14 @@ class Record(NamedTuple):
 def encode(event: Event, time: str, after: Position) -> tuple[bytes, Position]:
     """The line that follows `after`, and the position at its end."""
     seq = after.seq + 1
-    version = {"format": FORMAT} if seq == 1 else {}
+    version = {} if after.format == FORMAT else {"format": FORMAT}
     body = orjson.dumps({**version, "seq": seq, "time": time, **to_json(event)})[:-1]
     if not body.isascii():
         for raw, escaped in _LINE_BREAKS.items():
             body = body.replace(raw, escaped)
     crc = crc32(body, after.crc)
     line = body + _SEAL % crc + b"\n"
-    return line, Position(seq, crc, after.offset + len(line))
+    return line, Position(seq, crc, after.offset + len(line), FORMAT)
 
 
 def decode(line: bytes, after: Position) -> Record:
@@ -61,13 +69,15 @@ def decode(line: bytes, after: Position) -> Record:
     if not sealed.endswith(_SEAL % crc):
         raise ValueError("checksum mismatch, so this line was changed or one before it is missing")
     fields: Json = orjson.loads(sealed)
-    end = Position(after.seq + 1, crc, after.offset + len(line))
+    end = Position(after.seq + 1, crc, after.offset + len(line), fields.get("format", after.format))
     try:
         if fields["seq"] != end.seq:
             raise ValueError(f"the record is numbered {fields['seq']}")
+        if end.format == 1:
+            from_format_1(fields)
         return Record(from_json(fields), fields["time"], end)
     except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"not an event of format {FORMAT} ({error!r})") from error
+        raise ValueError(f"not an event of format {end.format} ({error!r})") from error
 
 
 def log_path(run: Path) -> Path:
@@ -85,8 +95,8 @@ def read(path: Path, after: Position = START) -> Iterator[Record]:
         for line in file:
             if not line.endswith(b"\n"):
                 break
-            if after.seq == 0:
-                _refuse_newer_format(path, line)
+            if after.seq == 0 or line.startswith(OPENING):
+                _refuse_unknown_format(path, line, after.seq + 1)
             try:
                 record = decode(line, after)
             except ValueError as error:
@@ -103,15 +113,14 @@ def damaged(path: Path, line: int, problem: str) -> LogError:
     )
 
 
-def _refuse_newer_format(path: Path, first_line: bytes) -> None:
+def _refuse_unknown_format(path: Path, line: bytes, number: int) -> None:
     # Asked before the checksum, which a later format may compute in another way.
-    try:
-        version = orjson.loads(first_line)["format"]
-    except (ValueError, KeyError, TypeError):
+    if found := _VERSION.match(line):
+        if not 1 <= int(found[1]) <= FORMAT:
+            raise LogError(
+                f"{path}: written in log format {int(found[1])}, but this release reads formats 1 "
+                f"to {FORMAT}. Upgrade to a newer xmodel-harness."
+            )
+    elif number == 1:
         problem = "not the start of a log. Name a run's folder, or restore its log from a copy."
-        raise LogError(f"{path} line 1: {problem}") from None
-    if version != FORMAT:
-        raise LogError(
-            f"{path}: written in log format {version}, but this release reads format {FORMAT}. "
-            "Upgrade to a newer xmodel-harness."
-        )
+        raise LogError(f"{path} line 1: {problem}")

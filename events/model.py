@@ -9,13 +9,14 @@ BYTES_PER_TOKEN = 4  # For estimates.
 
 @frozen
 class Usage:
-    """Cached tokens are a part of the prompt's, and reasoning tokens of the completion's."""
+    """Cache reads and writes are parts of the prompt, and reasoning is a part of the completion."""
 
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
     estimated: bool = False
+    cache_write_tokens: int = 0
 
     @property
     def total(self) -> int:

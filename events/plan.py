@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, frozen
 
-from .cohort import Cohort, Command
+from .cohort import Cohort, Match
 from .model import Model, Usage
 from .task import Task
 
@@ -31,6 +31,7 @@ class Limits:
     memory_mb: int = 4096
     disk_mb: int = 1024
     processes: int = 128
+    stack_mb: int = 256
 
 
 @frozen
@@ -39,11 +40,15 @@ class Settings:
     samples: int = 1
     token_budget: int = 500_000
     cost_budget: float | None = None
-    match: Literal["exact", "trim"] | Command = "exact"
+    match: Match = "exact"
     show_expected: bool = False
     concurrency: int = 8
     seed: int = 0
     limits: Limits = Limits()
+    tolerance: float = 0
+    all_cases: bool = False
+    baseline: str | None = None
+    metric: Literal["green", "first_attempt", "by_turn", "repair"] = "green"
 
 
 @frozen
@@ -56,6 +61,9 @@ class Scripted:
 
 Script = dict[str, dict[str, dict[str, Scripted]]]
 """A mock file: replies by cohort, task id and turn number."""
+
+Generations = dict[str, dict[str, tuple[str, ...]]]
+"""Replies that were made elsewhere: by model and task id, one for each sample."""
 
 
 @frozen
@@ -78,6 +86,7 @@ class Plan:
     tasks: dict[str, Task]
     sources: Sources = Sources()
     mock: Script | None = None
+    imported: Generations | None = None
 
     @property
     def is_single(self) -> bool:
@@ -95,8 +104,14 @@ class Plan:
         """Every planned conversation, in the order of the rows of scores.csv."""
         for cohort, task in self.pairs():
             for model in self.models:
-                for sample in range(1, self.settings.samples + 1):
+                for sample in range(1, self.samples_of(model, task) + 1):
                     yield Key(model, cohort, task, sample)
+
+    def samples_of(self, model: str, task: str) -> int:
+        """A task that an import lacks still has one conversation, which goes unmeasured."""
+        if self.imported is None:
+            return self.settings.samples
+        return len(self.imported[model].get(task, ())) or 1
 
     def task_for(self, cohort: str, task: str) -> Task:
         return self.tasks[task].in_language(self.cohorts[cohort].extension)

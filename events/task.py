@@ -1,8 +1,25 @@
 """A task, and how it differs from one language to the next."""
 
+import re
+
 from attrs import Factory, asdict, evolve, frozen
 
 Label = str | int | float | bool
+Submission = str | dict[str, str]
+"""One program or, for a task with `solution_files`, the text of each file by its name."""
+
+
+def listing(submission: Submission) -> str:
+    """As one text. Several files are laid out as a reply would hold them."""
+    if isinstance(submission, str):
+        return submission
+    return "\n".join(_labelled(name, text) for name, text in submission.items())
+
+
+def _labelled(name: str, text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    lines = text.removesuffix("\n")
+    return f"{name}\n{fence}\n{lines}\n{fence}\n"
 
 
 @frozen
@@ -22,8 +39,11 @@ class Variant:
     cases: tuple[Case, ...] | None = None
     files: dict[str, str] | None = None
     hidden_files: dict[str, str] | None = None
-    first_attempt: str | None = None
+    first_attempt: Submission | None = None
     reference_solution: str | None = None
+    solution_files: tuple[str, ...] | None = None
+    entry_point: str | None = None
+    prefix: str | None = None
 
 
 @frozen
@@ -37,7 +57,10 @@ class Task:
     cases: tuple[Case, ...] = ()
     files: dict[str, str] = Factory(dict[str, str])
     hidden_files: dict[str, str] = Factory(dict[str, str])
-    first_attempt: str | None = None
+    first_attempt: Submission | None = None
+    solution_files: tuple[str, ...] = ()
+    entry_point: str = ""
+    prefix: str = ""
     languages: dict[str, Variant | None] = Factory(dict[str, Variant | None])
     meta: dict[str, Label] = Factory(dict[str, Label])
     digest: str = ""

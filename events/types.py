@@ -6,6 +6,7 @@ from attrs import Factory, frozen
 
 from .model import Model, Usage
 from .plan import Key, Plan, Settings
+from .task import Submission
 
 Status = Literal[
     "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished"
@@ -27,6 +28,7 @@ class Step:
     """One stage, or one run of the program. Case 0 is the visible one.
 
     `status` is the exit status, or minus the signal. `limit` says which limit ended the command.
+    A step has `failed` also if it ran well and printed the wrong output.
     """
 
     name: str
@@ -37,6 +39,7 @@ class Step:
     stdout: str = ""
     stderr: str = ""
     ms: int = 0
+    failed: bool = False
 
     @property
     def diagnostic(self) -> str:
@@ -44,12 +47,17 @@ class Step:
         return self.stderr if self.case is not None or self.stderr.strip() else self.stdout
 
 
+def first_failure(steps: tuple[Step, ...]) -> Step:
+    """The step that decided a failed check. With `all_cases`, others follow it."""
+    return next((step for step in steps if step.failed), steps[-1])
+
+
 @frozen
 class Baseline:
     """How a cohort's toolchain, while it was sound, met a reference or else an empty program."""
 
     task: str
-    program: str
+    program: Submission
     ending: str
 
 
@@ -66,9 +74,13 @@ class RunStarted:
 
 @frozen
 class SweepStarted:
-    """Work began or resumed, under these protections. None at all means unconfined."""
+    """Work began or resumed, under these protections. None at all means unconfined.
+
+    `environment` is what every program found: pinned variables, and limits by their names.
+    """
 
     protections: tuple[str, ...]
+    environment: dict[str, str] = Factory(dict[str, str])
 
 
 @frozen
@@ -87,11 +99,15 @@ class SweepStopped:
 
 @frozen
 class ReplyReceived:
-    """`content` is the reply as it came. `source` names the run that a reused one came from."""
+    """`content` is the reply as it came, and `answer` what went back to the model, if not that.
+
+    `request` is the digest of the messages that were sent. `source` names the run that a reused
+    reply came from.
+    """
 
     conversation: Key
     turn: int
-    origin: Literal["model", "mock", "reuse", "task"]
+    origin: Literal["model", "mock", "reuse", "task", "import"]
     content: str
     usage: Usage = Usage()
     cost: float | None = None
@@ -100,6 +116,8 @@ class ReplyReceived:
     source: str | None = None
     request_id: str | None = None
     ms: int = 0
+    request: str = ""
+    answer: str | None = None
 
     @property
     def is_paid(self) -> bool:
@@ -125,15 +143,17 @@ class CallFailed:
 class ProgramChecked:
     """Green when `error_class` is None. `program` is None where it is the whole reply.
 
-    If the check failed, its last step is the one that failed; `no_code` has no steps.
+    `no_code` has no steps. `passed_over` counts the reply's blocks that might have been the
+    program, and were not run.
     """
 
     conversation: Key
     turn: int
-    program: str | None = None
+    program: Submission | None = None
     steps: tuple[Step, ...] = ()
     error_class: str | None = None
     feedback: str = ""
+    passed_over: int = 0
 
 
 @frozen

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from ...events.plan import Plan
+from ...events.task import listing
 from ...events.types import Baseline, Step
 from .interface import CANNOT_START, Checker, CheckFault, Job, Outcome, Verdict
 
@@ -59,7 +60,7 @@ def _fault_of_setup(job: Job, step: Step, *, is_proven: bool) -> CheckFault | No
     is_the_tools_doing = not is_proven or (step.case is None and not step.hidden)
     for line in _DENIAL.findall(step.diagnostic) if is_the_tools_doing else ():
         names = [name for path in _PATH.findall(line) for name in re.findall(r"[\w-]{4,}", path)]
-        if names and not any(name in job.program for name in names):
+        if names and not any(name in listing(job.program) for name in names):
             detail = f"confinement denied a path that the program never names: {line[:300]}"
             mend = "Add it to `uses`, and start a new run with --reuse."
             return CheckFault("toolchain_fault", f"{detail}. {mend}", general=False)

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from attrs import frozen
 
-from ...events.task import Task
+from ...events.task import Submission, Task
 from ...events.types import Step, Toolchain
 
 CANNOT_START = "cannot start"  # How the diagnostic begins when the built program is not there.
@@ -17,13 +17,13 @@ class Job:
 
     cohort: str
     task: Task
-    program: str
+    program: Submission
     trusted: bool = False
 
 
 @frozen
 class Verdict:
-    """Green when `error_class` is None; else the last step is the one that failed."""
+    """Green when `error_class` is None; else a step has `failed`, unless there was no program."""
 
     steps: tuple[Step, ...]
     error_class: str | None = None

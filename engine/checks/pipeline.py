@@ -77,7 +77,8 @@ class Pipeline:
 
     def _build_and_run(self, resolved: ResolvedCohort, job: Job) -> Verdict:
         cohort, task = resolved.cohort, job.task
-        self._work.lay({**cohort.files, **task.files, cohort.program: job.program})
+        written = {cohort.program: job.program} if isinstance(job.program, str) else job.program
+        self._work.lay({**cohort.files, **task.files, **written})
         steps: list[Step] = []
         hidden = False
         for stage in cohort.stages:
@@ -88,11 +89,11 @@ class Pipeline:
             steps.append(self._step(stage.name, finished, None, hidden))
             if finished.status or finished.limit:
                 self._rule_out_a_crash(resolved, stage, steps[-1])
-                return Verdict(tuple(steps), stage.name)
+                return _failure(steps, stage.name)
         if task.hidden_files and not hidden:
             hidden = True
             self._work.lay({**task.hidden_files})
-        given = (cohort.program, *cohort.files, *task.files, *task.hidden_files)
+        given = (*written, *cohort.files, *task.files, *task.hidden_files)
         as_built = self._work.snapshot(given) if task.cases else None
         for number, case in enumerate((Case(task.expected_stdout, task.stdin), *task.cases)):
             if as_built and number:
@@ -103,7 +104,7 @@ class Pipeline:
                 finished = finished._replace(stdout=b"", stderr=b"")
             steps.append(self._step("run", finished, number, hidden or number > 0))
             if error_class:
-                return Verdict(tuple(steps), error_class)
+                return _failure(steps, error_class)
         return Verdict(tuple(steps))
 
     def _judge(self, case: Case, finished: Finished) -> tuple[str | None, Finished]:
@@ -214,3 +215,7 @@ class Pipeline:
             half, cut = KEPT_OUTPUT // 2, len(output) - KEPT_OUTPUT
             output = b"%s\n[%d bytes left out]\n%s" % (output[:half], cut, output[-half:])
         return output.decode(errors="replace")
+
+
+def _failure(steps: list[Step], error_class: str) -> Verdict:
+    return Verdict((*steps[:-1], evolve(steps[-1], failed=True)), error_class)

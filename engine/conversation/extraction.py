@@ -7,7 +7,7 @@ from string import digits
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...events.cohort import Cohort
-from ...events.dialogue import without_reasoning
+from .reasoning import without_reasoning
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

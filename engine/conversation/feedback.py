@@ -1,42 +1,18 @@
-"""From a verdict to the event that records it, with the exact words that the model gets."""
+"""From a verdict to the exact words that the model gets."""
 
 import json
 import signal
 
 from ...events.cohort import Cohort
-from ...events.plan import Plan, Settings
+from ...events.plan import Settings
 from ...events.task import Task
-from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived, Step
+from ...events.types import Step
 from ..checks.interface import Verdict
 from ..checks.matching import matches
-from .extraction import extract
 from .stripping import strip_locations, without_random_parts
 
-NO_CODE = Verdict((), "no_code")
 _DIAGNOSTIC_LENGTH = 4000
 _OUTPUT_LENGTH = 1000
-
-
-def program_of(reply: ReplyReceived, plan: Plan) -> str:
-    name = reply.conversation.cohort
-    if reply.origin == "task":
-        return reply.content
-    return extract(reply.content, name, plan.cohorts[name])
-
-
-def record_check(
-    reply: ReplyReceived, program: str, verdict: Verdict, plan: Plan
-) -> ProgramChecked:
-    key, error_class, text = reply.conversation, verdict.error_class, ""
-    if error_class:
-        cohort = plan.cohorts[key.cohort]
-        text = feedback(verdict, cohort, plan.task_for(key.cohort, key.task), plan.settings)
-        if reply.finish_reason in CUT_OFF:
-            error_class = "truncated"
-            if cohort.feedback != "none":
-                text += "\nThe reply was cut off at the output limit."
-    stored = None if program == reply.content else program
-    return ProgramChecked(key, reply.turn, stored, verdict.steps, error_class, text)
 
 
 def feedback(verdict: Verdict, cohort: Cohort, task: Task, settings: Settings) -> str:

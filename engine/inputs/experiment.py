@@ -10,9 +10,10 @@ from attrs import evolve, frozen
 from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings, Sources
+from ...events.task import Submission
 from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
-from .cohorts import load_cohort, located
+from .cohorts import load_cohorts, located
 from .files import read_text, read_toml
 from .models import changed, chosen, load_models
 from .shape import Document, Place, checked, fields_of, refuse_unknown, structure, suggestion
@@ -39,7 +40,7 @@ class Experiment:
     """`references` are by cohort and task. `strays` look like tasks, but are not named so."""
 
     plan: Plan
-    references: dict[tuple[str, str], str]
+    references: dict[tuple[str, str], Submission]
     strays: tuple[Path, ...] = ()
 
 
@@ -56,13 +57,7 @@ def load_experiment(
     if not settings.match:
         raise (place / "match").error('is empty. Give "exact", "trim" or a command.')
 
-    tables: Document = checked(data.get("cohorts", {}), dict[str, Any], place / "cohorts")
-    if not tables:
-        raise (place / "cohorts").error("is missing. Add a [cohorts.NAME] table.")
-    loaded = {
-        name: load_cohort(name, table, here, place / "cohorts" / name)
-        for name, table in tables.items()
-    }
+    loaded = load_cohorts(data.get("cohorts", {}), here, place / "cohorts")
     all_cohorts = {name: cohort for name, (cohort, _) in loaded.items()}
     cohorts = _selected(all_cohorts, overrides.get("cohorts"), "--cohort")
 

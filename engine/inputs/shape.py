@@ -16,7 +16,7 @@ T = TypeVar("T")
 Document = dict[str, Any]
 
 _LARGEST = 2**63 - 1
-_COMPUTED = {"digest", "spec_digest"}
+_COMPUTED = {"digest", "spec_digest", "placeholders", "ablation"}
 _RANGES: dict[str, tuple[float, float]] = {
     "max_turns": (1, 1000),
     "samples": (1, 100_000),

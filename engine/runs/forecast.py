@@ -9,6 +9,7 @@ from attrs import frozen
 from ...events.dialogue import messages
 from ...events.model import BYTES_PER_TOKEN, Usage
 from ...events.plan import Key, Plan
+from ...events.task import listing
 from ...projections.analysis.statistics import detectable_difference
 from ..checks.checkers import CheckOptions
 from ..inputs.experiment import Experiment
@@ -87,7 +88,7 @@ def _bound(plan: Plan, *, worst: bool) -> _Bound:
 
 def _calls(plan: Plan, key: Key, *, worst: bool) -> Iterator[Usage]:
     supplied = plan.task_for(key.cohort, key.task).first_attempt
-    texts = [message["content"] for message in messages(plan, key, ())] + [supplied or ""]
+    texts = [message["content"] for message in messages(plan, key, ())] + [listing(supplied or "")]
     prompt = math.ceil(sum(len(text.encode()) for text in texts) / BYTES_PER_TOKEN)
     cap = plan.models[key.model].max_tokens
     calls = plan.settings.max_turns - (supplied is not None)

@@ -10,6 +10,7 @@ from attrs import Factory, define, evolve
 
 from ...events.errors import InputError
 from ...events.plan import Plan
+from ...events.task import Submission
 from ...events.types import Baseline, RunStarted
 from ..checks.batch import check_all
 from ..checks.health import NOT_EXECUTABLE, HealthCheck, ending, last_words, looks_environmental
@@ -17,7 +18,7 @@ from ..checks.interface import Checker, CheckFault, Job, Outcome, Verdict
 from ..conversation.feedback import feedback
 from ..toolchains.fingerprint import differences
 
-References = dict[tuple[str, str], str]
+References = dict[tuple[str, str], Submission]
 """Reference solutions by cohort and task."""
 
 _Kind = Literal["reference", "empty program", "first_attempt"]

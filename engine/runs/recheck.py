@@ -13,7 +13,7 @@ from ..checks.batch import check_all
 from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
 from ..checks.interface import CheckFault, Job
-from ..conversation.feedback import record_check
+from ..conversation.submission import Chosen, record_check
 from ..inputs.experiment import Experiment
 from .preflight import require_health
 
@@ -51,7 +51,10 @@ def recheck(run: Path, today: Experiment | None, where: CheckOptions) -> Recheck
         for key, turns in replay.conversations():
             for turn in (turn for turn in turns if turn.check and turn.check.steps):
                 if (key.cohort, key.task) in pairs:
-                    yield turn, Job(key.cohort, plan.task_for(key.cohort, key.task), turn.program)
+                    yield (
+                        turn,
+                        Job(key.cohort, plan.task_for(key.cohort, key.task), turn.submission),
+                    )
                 else:
                     result.skipped += 1
 
@@ -66,7 +69,7 @@ def recheck(run: Path, today: Experiment | None, where: CheckOptions) -> Recheck
                 )
                 continue
             result.checked += 1
-            now = record_check(reply, job.program, outcome, plan).error_class or "green"
+            now = record_check(reply, Chosen(job.program), outcome, plan).error_class or "green"
             if now != before:
                 result.moved.append(Move(reply.conversation, reply.turn, before, now))
     result.moved.sort()

@@ -12,8 +12,9 @@ from typing import TypeVar
 
 from attrs import evolve, frozen
 
-from ...events.dialogue import messages
+from ...events.dialogue import messages, request_digest
 from ...events.plan import Key
+from ...events.task import listing
 from ...events.types import (
     CallFailed,
     ConversationEnded,
@@ -27,7 +28,8 @@ from ...events.writer import LogWriter
 from ...projections.folds.conversation import REOPENABLE, Conversation
 from ...projections.folds.state import RunState
 from ..checks.interface import CheckFault, Job, Outcome
-from ..conversation.feedback import NO_CODE, program_of, record_check
+from ..conversation.reasoning import without_reasoning
+from ..conversation.submission import NO_CODE, Chosen, choose, record_check
 from ..models.interface import Failure, Provider, Request
 from .budget import Budget
 from .inbox import Inbox
@@ -151,7 +153,7 @@ class Sweep:
         supplied = plan.task_for(key.cohort, key.task).first_attempt if turn == 1 else None
         self._budget.expect(key, self._effects.providers[key.model].worst_case(request))
         if supplied is not None:
-            self._accept(conversation, ReplyReceived(key, turn, "task", supplied))
+            self._accept(conversation, ReplyReceived(key, turn, "task", listing(supplied)))
         elif recalled := self._effects.recall(request):
             self._accept(conversation, self._priced(recalled))
         elif self._paid_at.get(key, 0) > self._synced:
@@ -167,15 +169,27 @@ class Sweep:
             self._budget.reserve(conversation.key)
             self._calls += 1
             ask = self._effects.providers[conversation.key.model].ask
-            self._inbox.in_background(partial(ask, request), partial(self._answered, conversation))
+            self._inbox.in_background(
+                partial(ask, request), partial(self._answered, conversation, request)
+            )
 
-    def _answered(self, conversation: Conversation, answer: ReplyReceived | Failure | None) -> None:
+    def _answered(
+        self, conversation: Conversation, request: Request, answer: ReplyReceived | Failure | None
+    ) -> None:
         self._calls -= 1
         self._budget.release(conversation.key)
         if answer is None:
             return
         self._paid_at[conversation.key] = self._last_paid = self._log.end.seq + 1
         if isinstance(answer, ReplyReceived):
+            said = without_reasoning(answer.content)
+            answer = evolve(
+                answer,
+                request=request_digest(
+                    self._state.plan.cohorts[request.conversation.cohort], request.messages
+                ),
+                answer=None if said == answer.content else said,
+            )
             self._accept(conversation, self._priced(answer))
             return
         failed = answer.event if answer.action == "retry" else evolve(answer.event, retry_in=None)
@@ -199,21 +213,21 @@ class Sweep:
 
     def _check(self, conversation: Conversation) -> None:
         key, plan = conversation.key, self._state.plan
-        program = program_of(conversation.turns[-1].reply, plan)
-        checked = partial(self._checked, conversation, program)
+        chosen = choose(plan, conversation.turns)
+        checked = partial(self._checked, conversation, chosen)
         self._checks += 1
-        if program.strip():
-            job = Job(key.cohort, plan.task_for(key.cohort, key.task), program)
+        if not chosen.is_empty:
+            job = Job(key.cohort, plan.task_for(key.cohort, key.task), chosen.program)
             self._inbox.when_done(self._effects.check(job), checked)
         else:
             self._inbox.post(partial(checked, NO_CODE))
 
-    def _checked(self, conversation: Conversation, program: str, outcome: Outcome) -> None:
+    def _checked(self, conversation: Conversation, chosen: Chosen, outcome: Outcome) -> None:
         self._checks -= 1
         if not isinstance(outcome, CheckFault):
             self._faults_in_a_row = 0
             reply = conversation.turns[-1].reply
-            self.record(record_check(reply, program, outcome, self._state.plan), conversation)
+            self.record(record_check(reply, chosen, outcome, self._state.plan), conversation)
             self._advance(conversation)
             return
         if not outcome.general:

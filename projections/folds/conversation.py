@@ -116,11 +116,14 @@ class Conversation:
                 self.turns.append(Turn(event))
                 self.failures = ()
                 score.charge(event.usage, event.cost)
+                score.turn_tokens += (event.usage.total,)
                 score.supplied |= event.origin == "task"
             case ProgramChecked():
                 self.turns[-1] = Turn(self.turns[-1].reply, event)
                 if event.error_class is not None:
                     score.failures += (event.error_class,)
+                    score.passed_over += event.passed_over > 0
+                score.cases_passed = sum(s.case is not None and not s.failed for s in event.steps)
             case CallFailed():
                 # A failure that was not to be retried ends its series.
                 self.failures = (*self.failures, event) if event.retry_in is not None else ()

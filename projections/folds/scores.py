@@ -21,6 +21,8 @@ class Score:
 
     `failures` has the error class of each failed turn, in order. `supplied` says that the task
     gave turn 1. `cost` adds up what is known, and `unpriced` says that something is missing.
+    `passed_over` counts the failed turns whose reply had other blocks that were not run.
+    `cases_passed` is of the last turn that was checked. `turn_tokens` has each reply's tokens.
     """
 
     key: Key
@@ -33,6 +35,11 @@ class Score:
     estimated: bool = False
     cost: float = 0
     unpriced: bool = False
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    passed_over: int = 0
+    cases_passed: int = 0
+    turn_tokens: tuple[int, ...] = ()
 
     @property
     def green(self) -> bool:
@@ -64,6 +71,8 @@ class Score:
     def charge(self, usage: Usage, cost: float | None) -> None:
         self.prompt_tokens += usage.prompt_tokens
         self.completion_tokens += usage.completion_tokens
+        self.cached_tokens += usage.cached_tokens
+        self.cache_write_tokens += usage.cache_write_tokens
         self.estimated |= usage.estimated
         self.cost += cost or 0
         self.unpriced |= cost is None and usage.total > 0

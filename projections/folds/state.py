@@ -102,5 +102,5 @@ class RunState:
         """With no reference, the first green program tells more than an empty one can."""
         baseline = self.baselines.get(green.key.cohort)
         if baseline and not baseline.program:
-            program = green.turns[-1].program
+            program = green.turns[-1].submission
             self.baselines[green.key.cohort] = Baseline(green.key.task, program, "green")

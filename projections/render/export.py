@@ -8,7 +8,7 @@ from typing import Literal, TextIO
 
 from ...events.dialogue import Turn
 from ...events.plan import Key, Plan
-from ..analysis.diagnostics import signature
+from ..analysis.signatures import signature
 from ..folds.ordering import in_order
 from ..folds.replay import Replay
 from ..folds.scores import Score, Scores

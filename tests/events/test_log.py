@@ -81,7 +81,7 @@ def test_any_changed_byte_is_reported_with_its_line(tmp_path):
     for at in range(len(whole) - 1):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
         line = whole[:at].count(b"\n") + 1
-        with pytest.raises(LogError, match=f"line {line}:|log format 0"):
+        with pytest.raises(LogError, match=f"line {line}:|log format 3"):
             list(log.read(path))
 
 
@@ -102,8 +102,8 @@ def test_a_log_that_git_gave_crlf_still_opens(tmp_path):
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     path = tmp_path / "log"
-    path.write_bytes(write(path, REPLIES).replace(b'"format":1', b'"format":2'))
-    with pytest.raises(LogError, match="format 2, but this release reads format 1"):
+    path.write_bytes(write(path, REPLIES).replace(b'"format":2', b'"format":3'))
+    with pytest.raises(LogError, match="format 3, but this release reads formats 1 to 2"):
         list(log.read(path))
 
 

@@ -3,7 +3,8 @@ from attrs import astuple
 from run_builder import events_of, plan_of, replay_of
 from xmodel_harness.events.plan import Key
 from xmodel_harness.events.types import ProgramChecked, Step
-from xmodel_harness.projections.analysis.diagnostics import Obstacles, signature
+from xmodel_harness.projections.analysis.diagnostics import Obstacles
+from xmodel_harness.projections.analysis.signatures import signature
 
 
 def failure(error_class="build", **step):
