@@ -13,10 +13,14 @@ from .cohort import Cohort, Stage
 from .model import Model
 from .plan import Key, Limits, Settings
 from .types import (
+    BatchSubmitted,
     CallFailed,
+    CallStarted,
     ConversationEnded,
     ConversationReopened,
     Event,
+    LookTaken,
+    ModelProbed,
     ProgramChecked,
     ReplyReceived,
     RunStarted,
@@ -33,6 +37,10 @@ TYPES: dict[str, type[Event]] = {
     "sweep_started": SweepStarted,
     "settings_changed": SettingsChanged,
     "sweep_stopped": SweepStopped,
+    "look_taken": LookTaken,
+    "model_probed": ModelProbed,
+    "batch_submitted": BatchSubmitted,
+    "call_started": CallStarted,
     "reply_received": ReplyReceived,
     "call_failed": CallFailed,
     "program_checked": ProgramChecked,

@@ -1,6 +1,7 @@
 """What a run sets out to measure: its settings, models, cohorts and tasks."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from attrs import Factory, frozen
@@ -49,6 +50,8 @@ class Settings:
     all_cases: bool = False
     baseline: str | None = None
     metric: Literal["green", "first_attempt", "by_turn", "repair"] = "green"
+    stop_early: bool = False
+    margin: float | None = None
 
 
 @frozen
@@ -106,6 +109,11 @@ class Plan:
             for model in self.models:
                 for sample in range(1, self.samples_of(model, task) + 1):
                     yield Key(model, cohort, task, sample)
+
+    def task_order(self) -> list[str]:
+        """The seeded order in which tasks start."""
+        seed = self.settings.seed
+        return sorted(self.tasks, key=lambda task: sha256(f"{seed} {task}".encode()).digest())
 
     def samples_of(self, model: str, task: str) -> int:
         """A task that an import lacks still has one conversation, which goes unmeasured."""

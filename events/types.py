@@ -9,7 +9,7 @@ from .plan import Key, Plan, Settings
 from .task import Submission
 
 Status = Literal[
-    "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished"
+    "green", "turn_limit", "context_limit", "budget_abort", "api_failure", "unfinished", "skipped"
 ]
 MEASURED: tuple[Status, ...] = ("green", "turn_limit", "context_limit")
 CUT_OFF = ("length", "model_length", "repetition")  # Finish reasons of a truncated reply.
@@ -98,6 +98,51 @@ class SweepStopped:
 
 
 @frozen
+class LookTaken:
+    """Early stopping looked at the first `tasks` of the seeded order.
+
+    `settled` has the comparisons that this look settled, each as the names of its two sides.
+    `stopped` has each model and cohort that it stopped, and that begins no further task.
+    """
+
+    tasks: int
+    settled: tuple[tuple[str, str], ...] = ()
+    stopped: tuple[tuple[str, str], ...] = ()
+
+
+@frozen
+class ModelProbed:
+    """A tiny request, sent to tell an outage from a prompt that fails. `cause` is its fault."""
+
+    model: str
+    cause: str = ""
+    usage: Usage = Usage()
+    cost: float | None = None
+
+
+@frozen
+class BatchSubmitted:
+    """The provider took the calls that were started with this `token`, as its batch `id`."""
+
+    token: str
+    id: str
+
+
+@frozen
+class CallStarted:
+    """A call that may be billed is about to be sent. `usage` and `cost` are its worst case.
+
+    `batch` is the token of the batch that it goes in, if any.
+    """
+
+    conversation: Key
+    turn: int
+    usage: Usage = Usage()
+    cost: float | None = None
+    batch: str | None = None
+
+
+@frozen
 class ReplyReceived:
     """`content` is the reply as it came, and `answer` what went back to the model, if not that.
 
@@ -127,7 +172,10 @@ class ReplyReceived:
 
 @frozen
 class CallFailed:
-    """A call gave no usable reply. It spends no turn, though it may have been billed."""
+    """A call gave no usable reply. It spends no turn, though it may have been billed.
+
+    Nobody reported what an `unanswered` call used, so its `usage` and `cost` are its worst case.
+    """
 
     conversation: Key
     turn: int
@@ -137,6 +185,7 @@ class CallFailed:
     usage: Usage = Usage()
     cost: float | None = None
     request_id: str | None = None
+    unanswered: bool = False
 
 
 @frozen
@@ -171,8 +220,21 @@ class ConversationReopened:
     conversation: Key
 
 
-RunEvent = RunStarted | SweepStarted | SettingsChanged | SweepStopped
+RunEvent = (
+    RunStarted
+    | SweepStarted
+    | SettingsChanged
+    | SweepStopped
+    | LookTaken
+    | ModelProbed
+    | BatchSubmitted
+)
 ConversationEvent = (
-    ReplyReceived | CallFailed | ProgramChecked | ConversationEnded | ConversationReopened
+    CallStarted
+    | ReplyReceived
+    | CallFailed
+    | ProgramChecked
+    | ConversationEnded
+    | ConversationReopened
 )
 Event = RunEvent | ConversationEvent

@@ -30,7 +30,7 @@ def display(folder: Path, state: RunState, due: int) -> Generator[Observer]:
     next_time = 0.0
 
     def draw() -> None:
-        text = f"{ended}/{len(rows)} conversations, {green} green, {state.tokens_spent:,} tokens"
+        text = f"{ended}/{len(rows)} conversations, {green} green, {state.scores.spent.tokens:,} tokens"
         update(ended, text)
 
     def observe(event: Event, conversation: Conversation | None) -> None:

@@ -51,7 +51,9 @@ def status(run: Path) -> None:
 
     running = is_being_written(log_path(run))
     state = Replay(run).finish()
-    options.show(status_text(state.scores, running, (state.tokens_spent, state.money_spent)))
+    options.show(
+        status_text(state.scores, running, (state.scores.spent.tokens, state.scores.spent.money))
+    )
 
 
 @click.command()

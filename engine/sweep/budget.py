@@ -66,6 +66,6 @@ class Budget:
         state, settings = self._state, self._state.plan.settings
         money = math.inf if settings.cost_budget is None else settings.cost_budget
         return (
-            state.tokens_spent + extra.tokens < settings.token_budget
-            and state.money_spent + extra.money < money
+            state.scores.spent.tokens + extra.tokens < settings.token_budget
+            and state.scores.spent.money + extra.money < money
         )

@@ -1,9 +1,9 @@
 """One conversation as a state machine, and the only fold of its events. There is no I/O here.
 
-A state says what is due: `asking` wants a reply, `checking` wants a verdict, and `passed` and
-`exhausted` want their ending recorded. Each event is one trigger, so a live run, a resume and a
-replay all take the same path. Of a trigger's rows, the first whose guard holds is taken. The
-three unmeasured endings can be reopened.
+A state says what is due: `asking` wants a reply, `calling` awaits one, `checking` wants a verdict,
+and `passed` and `exhausted` want their ending recorded. Each event is one trigger, so a live run,
+a resume and a replay all take the same path. Of a trigger's rows, the first whose guard holds is
+taken. The three unmeasured endings can be reopened.
 """
 
 from typing import Any, NamedTuple, cast
@@ -13,6 +13,7 @@ from transitions import Machine, MachineError
 from ...events.dialogue import Turn
 from ...events.types import (
     CallFailed,
+    CallStarted,
     ConversationEnded,
     ConversationEvent,
     ConversationReopened,
@@ -34,6 +35,10 @@ class Transition(NamedTuple):
 
 INITIAL = "asking"
 TRANSITIONS = (
+    Transition("call", "asking", "calling"),
+    Transition("reply", "calling", "checking"),
+    Transition("call_failed", "calling", "asking"),
+    # What cannot be billed, such as a scripted or reused reply, has no call before it.
     Transition("reply", "asking", "checking"),
     Transition("call_failed", "asking", "asking"),
     Transition("check", "checking", "passed", "is_green"),
@@ -52,6 +57,7 @@ TRANSITIONS = (
 REOPENABLE = {row.source for row in TRANSITIONS if row.trigger == "reopen"}
 
 _TRIGGERS: dict[type, str] = {
+    CallStarted: "call",
     ReplyReceived: "reply",
     CallFailed: "call_failed",
     ProgramChecked: "check",
@@ -60,6 +66,7 @@ _TRIGGERS: dict[type, str] = {
 # Every other state is an ending, and is its own status.
 _STATUS_ON_THE_WAY = {
     "asking": "unfinished",
+    "calling": "unfinished",
     "checking": "unfinished",
     "passed": "green",
     "exhausted": "turn_limit",
@@ -80,9 +87,12 @@ class IllegalEventError(Exception):
 
 
 class Conversation:
-    """Keeps `score` up to date. `failures` are the failed calls since a reply or reopening."""
+    """Keeps `score` up to date.
 
-    __slots__ = ("failures", "key", "max_turns", "score", "state", "turns")
+    `call` is the last one started, and `failures` are the failed calls since a reply or reopening.
+    """
+
+    __slots__ = ("call", "failures", "key", "max_turns", "score", "state", "turns")
 
     def __init__(self, score: Score, max_turns: int) -> None:
         self.key = score.key
@@ -90,12 +100,13 @@ class Conversation:
         self.max_turns = max_turns
         self.state = INITIAL
         self.turns: list[Turn] = []
+        self.call: CallStarted | None = None
         self.failures: tuple[CallFailed, ...] = ()
 
     @property
     def turn(self) -> int:
         """The number of the turn that is under way."""
-        return len(self.turns) + (self.state == "asking")
+        return len(self.turns) + (self.state in ("asking", "calling"))
 
     def is_green(self, check: ProgramChecked) -> bool:
         return check.error_class is None
@@ -110,8 +121,11 @@ class Conversation:
     def apply(self, event: ConversationEvent) -> None:
         self._move(event)
         score = self.score
+        score.began = True
         score.status = cast(Status, _STATUS_ON_THE_WAY.get(self.state, self.state))
         match event:
+            case CallStarted():
+                self.call = event
             case ReplyReceived():
                 self.turns.append(Turn(event))
                 self.failures = ()
@@ -127,7 +141,8 @@ class Conversation:
             case CallFailed():
                 # A failure that was not to be retried ends its series.
                 self.failures = (*self.failures, event) if event.retry_in is not None else ()
-                score.charge(event.usage, event.cost)
+                if not event.unanswered:
+                    score.charge(event.usage, event.cost)
             case ConversationEnded():
                 self.failures, score.cause = (), event.cause
             case ConversationReopened():

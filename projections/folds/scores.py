@@ -9,6 +9,7 @@ from ...events.model import Usage
 from ...events.plan import Key
 from ...events.types import (
     MEASURED,
+    LookTaken,
     RunStarted,
     Status,
     SweepStopped,
@@ -17,7 +18,7 @@ from ...events.types import (
 
 @define
 class Score:
-    """Tokens and cost include reused replies and billed failures.
+    """Tokens and cost include reused replies and billed failures, but no unanswered calls.
 
     `failures` has the error class of each failed turn, in order. `supplied` says that the task
     gave turn 1. `cost` adds up what is known, and `unpriced` says that something is missing.
@@ -28,6 +29,7 @@ class Score:
     key: Key
     status: Status = "unfinished"
     cause: str = ""
+    began: bool = False
     failures: tuple[str, ...] = ()
     supplied: bool = False
     prompt_tokens: int = 0
@@ -78,8 +80,26 @@ class Score:
         self.unpriced |= cost is None and usage.total > 0
 
 
+@define
+class Spending:
+    """`money` adds up what has a price."""
+
+    calls: int = 0
+    tokens: int = 0
+    money: float = 0
+
+    def add(self, usage: Usage, cost: float | None) -> None:
+        self.calls += 1
+        self.tokens += usage.total
+        self.money += cost or 0
+
+
 class Scores:
-    """`RunState` keeps these up to date. `max_turns` may be lower than the run's own."""
+    """`RunState` keeps these up to date. `max_turns` may be lower than the run's own.
+
+    `spent` is all that the budgets count. No row holds its `unanswered` calls, which count at
+    their worst case, nor its `probes`. `environment` is that of the last sweep.
+    """
 
     def __init__(self, start: RunStarted, max_turns: int | None = None) -> None:
         self.start = start
@@ -91,6 +111,11 @@ class Scores:
         self.settings_changed = False
         self.reused_replies = 0
         self.failed_calls = 0
+        self.environment: dict[str, str] = {}
+        self.looks: list[LookTaken] = []
+        self.spent = Spending()
+        self.unanswered = Spending()
+        self.probes = Spending()
 
     def only(self, cohorts: Collection[str]) -> "Scores":
         part = copy(self)

@@ -6,10 +6,13 @@ from ...events.plan import Key, Plan
 from ...events.types import (
     MEASURED,
     Baseline,
+    BatchSubmitted,
     CallFailed,
     ConversationEnded,
     ConversationEvent,
     Event,
+    LookTaken,
+    ModelProbed,
     ReplyReceived,
     RunStarted,
     SettingsChanged,
@@ -31,8 +34,7 @@ class RunState:
         self.scores = Scores(start, max_turns)
         self.open: dict[Key, Conversation] = {}
         self.baselines = dict(start.baselines)
-        self.tokens_spent = 0
-        self.money_spent = 0.0
+        self.batch_ids: dict[str, str] = {}
         self._is_lowered = self.scores.max_turns < start.plan.settings.max_turns
 
     @property
@@ -60,7 +62,7 @@ class RunState:
             case RunStarted():
                 raise IllegalEventError("the run starts a second time")
             case SweepStarted():
-                scores.stop = None
+                scores.stop, scores.environment = None, event.environment
                 if event.protections not in scores.protections:
                     scores.protections.append(event.protections)
             case SweepStopped():
@@ -68,7 +70,28 @@ class RunState:
             case SettingsChanged():
                 scores.plan = evolve(self.plan, settings=event.settings, models=event.models)
                 scores.settings_changed = True
+            case LookTaken():
+                scores.looks.append(event)
+            case ModelProbed():
+                scores.spent.add(event.usage, event.cost)
+                scores.probes.add(event.usage, event.cost)
+                return None
+            case BatchSubmitted():
+                self.batch_ids[event.token] = event.id
+                return None
+        self._explain_what_never_began()
         return None
+
+    def _explain_what_never_began(self) -> None:
+        """Such a conversation has no event, so its status follows from the run's."""
+        scores = self.scores
+        looks = scores.looks if self.plan.settings.stop_early else ()
+        stopped = {arm for look in looks for arm in look.stopped}
+        is_over_budget = scores.stop is not None and scores.stop.cause == "budget"
+        waiting = "budget_abort" if is_over_budget else "unfinished"
+        for key, row in scores.rows.items():
+            if not row.began:
+                row.status = "skipped" if (key.model, key.cohort) in stopped else waiting
 
     def _advance(self, event: ConversationEvent) -> Conversation | None:
         key = event.conversation
@@ -90,13 +113,15 @@ class RunState:
         return key in self.scores.rows and self.scores.rows[key].measured
 
     def _count(self, call: ReplyReceived | CallFailed) -> None:
+        scores = self.scores
         if isinstance(call, CallFailed):
-            self.scores.failed_calls += 1
+            scores.failed_calls += 1
+            if call.unanswered:
+                scores.unanswered.add(call.usage, call.cost)
         elif not call.is_paid:
-            self.scores.reused_replies += call.origin == "reuse"
+            scores.reused_replies += call.origin == "reuse"
             return
-        self.tokens_spent += call.usage.total
-        self.money_spent += call.cost or 0
+        scores.spent.add(call.usage, call.cost)
 
     def _adopt_as_baseline(self, green: Conversation) -> None:
         """With no reference, the first green program tells more than an empty one can."""

@@ -28,6 +28,8 @@ def values_of(kind):
         return LEAVES[kind]
     if attrs.has(kind) or kind is plan.Key:
         return st.builds(kind, **{n: values_of(t) for n, t in kind.__annotations__.items()})
+    if origin is tuple and ... not in arguments:
+        return st.tuples(*map(values_of, arguments))
     if origin is tuple:
         return st.lists(values_of(arguments[0]), max_size=2).map(tuple)
     if origin is dict:

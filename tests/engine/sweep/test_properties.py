@@ -59,13 +59,16 @@ class CrashingSweep(RuleBasedStateMachine):
 
     @invariant()
     def the_budget_is_overshot_by_one_call_at_most(self):
-        assert self.world.state.tokens_spent < self.plan.settings.token_budget + self.largest_call
+        assert (
+            self.world.state.scores.spent.tokens
+            < self.plan.settings.token_budget + self.largest_call
+        )
 
     @invariant()
     def replay_equals_live(self):
         live, replayed = self.world.state, self.world.replayed().state
         assert replayed.scores.rows == live.scores.rows
-        assert replayed.tokens_spent == live.tokens_spent
+        assert replayed.scores.spent.tokens == live.scores.spent.tokens
 
     def teardown(self):
         if not hasattr(self, "world"):
@@ -96,7 +99,7 @@ def test_a_budget_stops_only_once_spent(tmp_path, shape, concurrency, limit, in_
     order = itertools.cycle(choices)
     while world.step(next(order)):
         pass
-    spent = world.state.money_spent if in_money else world.state.tokens_spent
+    spent = world.state.scores.spent.money if in_money else world.state.scores.spent.tokens
     assert spent < limit + max(tokens for _, tokens in shape) + 2 * MAX_TURNS
     status = world.state.scores.run_status
     assert status == "ok" or (status == "budget_exceeded" and spent >= limit)
