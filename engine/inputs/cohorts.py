@@ -12,13 +12,13 @@ from ...events.errors import InputError
 from ...events.plan import Settings
 from .files import read_text
 from .names import check_files, check_name
-from .shape import Place, checked, fields_of, structure
+from .shape import Place, fields_of, structure
 
-_OWN_CLASSES = ("runtime", "output", "no_code", "truncated")
+_OWN_CLASSES = ("runtime", "output", "no_code", "truncated", "compiler_crash")
 
 
 def load_cohorts(tables: object, here: Path, place: Place) -> dict[str, tuple[Cohort, Path]]:
-    named: dict[str, Any] = checked(tables, dict[str, Any], place)
+    named: dict[str, Any] = structure(tables, dict[str, Any], place)
     if not named:
         raise place.error("is missing. Add a [cohorts.NAME] table.")
     return {name: _load_cohort(name, table, here, place / name) for name, table in named.items()}
@@ -28,7 +28,7 @@ def _load_cohort(name: str, table: object, here: Path, place: Place) -> tuple[Co
     """The cohort, with its spec and files read, and the path of that spec."""
     check_name(name, place)
     for_all_cohorts = fields_of(Settings).keys() - fields_of(Cohort).keys()
-    if misplaced := for_all_cohorts.intersection(checked(table, dict[str, Any], place)):
+    if misplaced := for_all_cohorts.intersection(structure(table, dict[str, Any], place)):
         raise (place / min(misplaced)).error("is for the whole experiment. Move it to the top.")
     cohort = structure(table, Cohort, place)
     extension = cohort.extension.removeprefix(".")
