@@ -13,13 +13,13 @@ def listing(submission: Submission) -> str:
     """As one text. Several files are laid out as a reply would hold them."""
     if isinstance(submission, str):
         return submission
-    return "\n".join(_labelled(name, text) for name, text in submission.items())
+    return "\n".join(f"{name}\n{fenced(text)}" for name, text in submission.items())
 
 
-def _labelled(name: str, text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     lines = text.removesuffix("\n")
-    return f"{name}\n{fence}\n{lines}\n{fence}\n"
+    return f"{fence}\n{lines}\n{fence}\n"
 
 
 @frozen
@@ -44,10 +44,13 @@ class Variant:
     solution_files: tuple[str, ...] | None = None
     entry_point: str | None = None
     prefix: str | None = None
+    test: str | None = None
 
 
 @frozen
 class Task:
+    """`references` are by extension, and include those that were read from files."""
+
     id: str
     description: str
     expected_stdout: str
@@ -61,14 +64,23 @@ class Task:
     solution_files: tuple[str, ...] = ()
     entry_point: str = ""
     prefix: str = ""
+    test: str = ""
+    references: dict[str, Submission] = Factory(dict[str, Submission])
     languages: dict[str, Variant | None] = Factory(dict[str, Variant | None])
     meta: dict[str, Label] = Factory(dict[str, Label])
     digest: str = ""
 
     @property
     def content(self) -> "Task":
-        """All that can sway a result, so not the names, labels and reference."""
-        return evolve(self, id="", title="", meta={}, reference_solution=None, digest="")
+        """All that can sway a result, so not the names, labels and references."""
+        return evolve(
+            self, id="", title="", meta={}, reference_solution=None, references={}, digest=""
+        )
+
+    @property
+    def is_driven(self) -> bool:
+        """Whether tests that the model never sees are run with its program."""
+        return bool(self.test or self.hidden_files)
 
     def applies_to(self, extension: str) -> bool:
         return self.languages.get(extension, self) is not None

@@ -10,16 +10,17 @@ from attrs import evolve, frozen
 from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings, Sources
-from ...events.task import Submission
+from ...events.task import Submission, Task
 from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
 from .cohorts import load_cohorts, located
-from .files import read_text, read_toml
+from .files import read_toml
 from .models import changed, chosen, load_models
 from .shape import Document, Place, checked, fields_of, refuse_unknown, structure, suggestion
 from .tasks import TaskSet, check_fit, load_tasks
 
 T = TypeVar("T")
+References = dict[tuple[str, str], Submission]
 MAX_CONVERSATIONS = 2_000_000
 _SECTIONS = ("tasks", "cohorts", "models")
 
@@ -40,7 +41,7 @@ class Experiment:
     """`references` are by cohort and task. `strays` look like tasks, but are not named so."""
 
     plan: Plan
-    references: dict[tuple[str, str], Submission]
+    references: References
     strays: tuple[Path, ...] = ()
 
 
@@ -55,11 +56,16 @@ def load_experiment(
     settings = structure({k: v for k, v in data.items() if k not in _SECTIONS}, Settings, place)
     settings = changed_settings(settings, overrides)
     if not settings.match:
-        raise (place / "match").error('is empty. Give "exact", "trim" or a command.')
+        raise (place / "match").error('is empty. Give "exact", "trim", "tokens" or a command.')
 
     loaded = load_cohorts(data.get("cohorts", {}), here, place / "cohorts")
     all_cohorts = {name: cohort for name, (cohort, _) in loaded.items()}
+    if settings.baseline not in (None, *all_cohorts):
+        hint = suggestion(str(settings.baseline), all_cohorts)
+        raise (place / "baseline").error(f"is {settings.baseline!r}, which is no cohort. {hint}")
     cohorts = _selected(all_cohorts, overrides.get("cohorts"), "--cohort")
+    if settings.baseline not in cohorts:  # It was left out with --cohort.
+        settings = evolve(settings, baseline=None)
 
     tasks_path = located(checked(data.get("tasks", "tasks"), str, place / "tasks"), here)
     if not tasks_path.exists():
@@ -76,7 +82,7 @@ def load_experiment(
     models = changed(models, model_changes(overrides))
 
     plan = Plan(settings, models, cohorts, tasks)
-    paths = _reference_paths(plan, task_set, place)
+    references = _references(plan, task_set, place)
     answers = [path, tasks_path, *([Path(mock_path)] if mock_path else [])]
     answers += [file for file in task_set.all_references() if file.parent != tasks_path]
     sources = Sources(
@@ -84,14 +90,12 @@ def load_experiment(
         specs={name: portable(loaded[name][1]) for name in cohorts},
         answers=tuple(dict.fromkeys(map(portable, answers))),
     )
-    plan = evolve(plan, sources=sources)
+    plan = evolve(plan, tasks=_with_references(plan, references), sources=sources)
     if mock_path:
         from .mock import load_mock
 
         plan = evolve(plan, mock=load_mock(Path(mock_path)))
-    return Experiment(
-        plan, {pair: read_text(file) for pair, file in paths.items()}, task_set.strays
-    )
+    return Experiment(plan, references, task_set.strays)
 
 
 def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) -> dict[str, T]:
@@ -108,14 +112,15 @@ def _check_languages(task_set: TaskSet, cohorts: dict[str, Cohort]) -> None:
     """Other languages may be listed, but a cohort's name is surely meant as its extension."""
     extensions = {cohort.extension for cohort in cohorts.values()}
     for task in task_set.tasks.values():
-        for language in task.languages.keys() - extensions:
+        for language in {*task.languages, *task.references} - extensions:
             meant = cohorts[language].extension if language in cohorts else language.lstrip(".")
             if meant in extensions:
-                at = task_set.places[task.id] / "languages" / language
+                key = "languages" if language in task.languages else "references"
+                at = task_set.places[task.id] / key / language
                 raise at.error(f"must be named by its extension. Write `{meant}`.")
 
 
-def _reference_paths(plan: Plan, task_set: TaskSet, place: Place) -> dict[tuple[str, str], Path]:
+def _references(plan: Plan, task_set: TaskSet, place: Place) -> References:
     """Also checks each task against each cohort that it applies to."""
     pairs = list(plan.pairs())
     if idle := plan.cohorts.keys() - {cohort for cohort, _ in pairs}:
@@ -123,10 +128,18 @@ def _reference_paths(plan: Plan, task_set: TaskSet, place: Place) -> dict[tuple[
     if len(pairs) * len(plan.models) * plan.settings.samples > MAX_CONVERSATIONS:
         problem = f"plans more than the limit of {MAX_CONVERSATIONS:,} conversations. Split it."
         raise place.error(problem)
-    paths: dict[tuple[str, str], Path] = {}
+    references: References = {}
     for name, task_id in pairs:
         cohort, task = plan.cohorts[name], plan.task_for(name, task_id)
         check_fit(task, cohort, plan.settings, task_set.places[task_id])
-        if path := task_set.reference(task, cohort.extension):
-            paths[name, task_id] = path
-    return paths
+        if (reference := task_set.reference(task, cohort.extension)) is not None:
+            references[name, task_id] = reference
+    return references
+
+
+def _with_references(plan: Plan, references: References) -> dict[str, Task]:
+    """So that the log holds them, and tasks that are made from the log keep them."""
+    by_task: dict[str, dict[str, Submission]] = {task_id: {} for task_id in plan.tasks}
+    for (cohort, task_id), reference in references.items():
+        by_task[task_id][plan.cohorts[cohort].extension] = reference
+    return {name: evolve(task, references=by_task[name]) for name, task in plan.tasks.items()}

@@ -4,11 +4,13 @@ import io
 import json
 import re
 import tomllib
+import zlib
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...events.errors import InputError
 
@@ -16,6 +18,10 @@ MB = 1 << 20
 TEXT_LIMIT = 8 * MB  # An experiment file, a spec, a reference, or a file of a cohort.
 TASK_LIMIT = 64 * MB
 MOCK_LIMIT = 256 * MB
+DOCUMENT_LIMIT = 256 * MB  # A file of records that is one JSON value, and so is read whole.
+RECORDS_LIMIT = 2048 * MB  # A file with a record on each line, once it is unpacked.
+MAX_LINES = 5_000_000
+_GZIP = b"\x1f\x8b"
 MAX_NESTING = 64
 
 
@@ -42,15 +48,53 @@ def read_json(path: Path, limit: int) -> Any:
     return _parse_json(read_bytes(path, limit), str(path))
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each line that is not blank, with where it is."""
-    with _reading(path), path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(iter(lambda: file.readline(TASK_LIMIT + 1), ""), 1):
-            where = f"{path} line {number}"
-            if len(line) > TASK_LIMIT:
-                raise _too_large(where, TASK_LIMIT)
-            if line.strip():
+def read_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """The values of a JSONL file or of a JSON array, gzipped or not, each with where it is."""
+    with _reading(path), _unpacked(path) as file:
+        lines = _lines(file, path)
+        if (first := next(lines, None)) is None:
+            return
+        number, line = first
+        if not line.lstrip().startswith("[") and line.rstrip().endswith("}"):
+            for number, line in chain([first], lines):
+                where = f"{path} line {number}"
+                if len(line) > TASK_LIMIT:
+                    raise _too_large(where, TASK_LIMIT)
                 yield where, _parse_json(line, where)
+            return
+        text = "\n" * (number - 1) + line + file.read(DOCUMENT_LIMIT + 1 - len(line))
+    if len(text) > DOCUMENT_LIMIT:
+        raise _too_large(str(path), DOCUMENT_LIMIT)
+    document = _parse_json(text, str(path))
+    if isinstance(document, list):
+        for number, value in enumerate(cast(list[Any], document), 1):
+            yield f"{path} item {number}", value
+    else:
+        yield str(path), document
+
+
+@contextmanager
+def _unpacked(path: Path) -> Generator[io.TextIOWrapper]:
+    with path.open("rb") as stored:
+        file = stored
+        if stored.peek(2).startswith(_GZIP):
+            from gzip import GzipFile
+
+            file = GzipFile(fileobj=stored)
+        yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+
+
+def _lines(file: io.TextIOWrapper, path: Path) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    size = 0
+    for number, line in enumerate(iter(lambda: file.readline(DOCUMENT_LIMIT + 1), ""), 1):
+        size += len(line)
+        if size > RECORDS_LIMIT:
+            raise _too_large(str(path), RECORDS_LIMIT)
+        if number > MAX_LINES:
+            raise InputError(f"{path}: longer than the limit of {MAX_LINES:,} lines. Split it.")
+        if not line.isspace():
+            yield number, line
 
 
 def _parse_json(data: bytes | str, where: str) -> Any:
@@ -71,9 +115,12 @@ def _reading(path: Path) -> Generator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+        reason = error.strerror or error
+        raise InputError(f"{path}: cannot be read ({reason}). Check the path.") from error
     except UnicodeDecodeError as error:
         raise _not_utf8(str(path), error) from error
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{path}: the gzip file is damaged ({error}). Fetch it again.") from error
     except ValueError as error:
         raise InputError(f"{path}: cannot be read ({error}). Check the path.") from error
 

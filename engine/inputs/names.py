@@ -3,15 +3,29 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from .shape import Place
+from .shape import Place, checked
 
 _LONGEST = 200
 
 
+def task_id(value: object, place: Place) -> str:
+    """In its published spelling, be that `HumanEval/0` or the number 11."""
+    name = checked(value, str | int, place)
+    name = name if isinstance(name, str) else str(int(name))
+    if not name.strip() or "\0" in name:
+        raise place.error(f"is {name!r}, which cannot name a task. Give it another.")
+    _check_length(name, place)
+    return name
+
+
 def check_name(name: str, place: Place) -> None:
-    """A task's id, or a cohort's name or extension, which each name a file or folder."""
+    """A cohort's name or extension, which each name a file or folder."""
     if name.strip() in ("", ".", "..") or set(name) & {"/", "\\", "\0"}:
         raise place.error(f"is {name!r}, but it names a folder. Use a name without / or \\.")
+    _check_length(name, place)
+
+
+def _check_length(name: str, place: Place) -> None:
     if len(name.encode()) > _LONGEST:
         raise place.error(f"is longer than {_LONGEST} bytes. Shorten it.")
 

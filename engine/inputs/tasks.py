@@ -1,8 +1,9 @@
-"""Tasks, from a folder of `*.task.json` files or from one JSONL file, and their references."""
+"""Tasks, from a folder of `*.task.json` files or from one file of many, and their references."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve, frozen
 
@@ -10,10 +11,12 @@ from ...events.codec import digest
 from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Settings
-from ...events.task import Task
-from .files import MB, TASK_LIMIT, read_json, read_json_lines
-from .names import check_files, check_name
-from .shape import Place, structure
+from ...events.task import Submission, Task
+from ..checks.drivers import objection
+from .files import MB, TASK_LIMIT, read_json, read_records, read_text
+from .instructions import with_instructions
+from .names import check_files, task_id
+from .shape import Document, Place, structure
 
 
 @frozen
@@ -33,16 +36,28 @@ class TaskSet:
             named = (each and each.reference_solution for each in (task, *task.languages.values()))
             yield from (self.folder / name for name in named if name)
 
-    def reference(self, task: Task, extension: str) -> Path | None:
-        """`task` is in the cohort's language."""
+    def reference(self, task: Task, extension: str) -> Submission | None:
+        """`task` is in the cohort's language. A reference of several files is a folder."""
+        place = self.places[task.id]
+        if extension in task.references:
+            return _fitted(task.references[extension], task, place / "references" / extension)
         named = task.reference_solution
+        usual = f"{task.id}.reference.{extension}".replace("/", "_")
         if named and named.endswith(f".{extension}"):
-            if not (self.folder / named).is_file():
-                problem = f"names {self.folder / named}, which is not a file. Correct it."
-                raise (self.places[task.id] / "reference_solution").error(problem)
-            return self.folder / named
-        usual = f"{task.id}.reference.{extension}"
-        return self.folder / usual if usual in self.file_names else None
+            path = self.folder / named
+            if not path.exists():
+                problem = f"names {path}, which is not a file. Correct it."
+                raise (place / "reference_solution").error(problem)
+        elif usual in self.file_names:
+            path = self.folder / usual
+        else:
+            return None
+        if not path.is_dir():
+            return _fitted(read_text(path), task, place / "reference_solution")
+        present = [name for name in task.solution_files if (path / name).exists()]
+        if not present:
+            raise InputError(f"{path}: holds none of the `solution_files` of {task.id}. Add them.")
+        return {name: read_text(path / name) for name in present}
 
 
 def load_tasks(path: Path) -> TaskSet:
@@ -52,8 +67,7 @@ def load_tasks(path: Path) -> TaskSet:
     places: dict[str, Place] = {}
     for where, data in _documents(path, file_names):
         place = Place(where)
-        task = structure(data, Task, place)
-        check_name(task.id, place / "id")
+        task = parse_task(data, place)
         if task.id in tasks:
             other = places[task.id].source
             raise (place / "id").error(f"is {task.id!r}, as in {other}. Give each task its own.")
@@ -64,25 +78,63 @@ def load_tasks(path: Path) -> TaskSet:
     return TaskSet(dict(sorted(tasks.items())), places, folder, file_names, strays)
 
 
+def parse_task(data: object, place: Place) -> Task:
+    if isinstance(data, dict):
+        data = _with_defaults(cast(Document, data), place)
+    return with_instructions(structure(data, Task, place))
+
+
 def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> None:
     """Refuse a task, in the cohort's language, that would give a misleading result."""
-    names = [cohort.program, *cohort.files]
-    for key, files in (("files", task.files), ("hidden_files", task.hidden_files)):
-        if files:
+    written = task.solution_files or (cohort.program,)
+    names = [*cohort.files] if task.solution_files else [cohort.program, *cohort.files]
+    for key in ("solution_files", "files", "hidden_files"):
+        if files := getattr(task, key):
             names += files
             check_files(names, place / key)
-    if any(PurePosixPath(name) == PurePosixPath(cohort.program) for name in task.hidden_files):
-        problem = f"would replace the model's program, {cohort.program}. Rename that file."
-        raise (place / "hidden_files").error(problem)
+    paths = {PurePosixPath(name): name for name in written}
+    if len(paths) < len(written):
+        raise (place / "solution_files").error("names a file twice. Remove one.")
+    for name in task.hidden_files:
+        if clash := paths.get(PurePosixPath(name)):
+            problem = f"would replace the model's program, {clash}. Rename that file."
+            raise (place / "hidden_files").error(problem)
+    attempt = task.first_attempt
+    if attempt is not None and _fitted(attempt, task, place / "first_attempt") != attempt:
+        raise (place / "first_attempt").error("must give its text by the name of its file.")
+    if refused := objection(task, cohort, settings):
+        raise (place / refused.key).error(refused.problem)
     outputs = [task.expected_stdout, *(case.expected_stdout for case in task.cases)]
-    if task.hidden_files and isinstance(settings.match, str) and not "".join(outputs).strip():
-        raise (place / "expected_stdout").error(
-            "is empty, so a program that exits before the tests have run would pass. "
-            "Have the driver print a line after its last test, and expect that."
-        )
     if any(len(output.encode()) > settings.limits.output_mb * MB for output in outputs):
         problem = "is longer than a program may print. Raise `limits.output_mb`."
         raise (place / "expected_stdout").error(problem)
+
+
+def _with_defaults(data: Document, place: Place) -> Document:
+    """Tests stand in for `expected_stdout`, and a `prefix` for the description."""
+    given = {key: value for key, value in data.items() if value is not None}
+    if "id" in given:
+        given["id"] = task_id(given["id"], place / "id")
+    languages = given.get("languages")
+    variants: list[Any] = [*cast(Document, languages).values()] if type(languages) is dict else []
+    tables = [given, *(cast(Document, each) for each in variants if isinstance(each, dict))]
+    keys = {key for table in tables for key, value in table.items() if value}
+    if keys & {"test", "hidden_files"}:
+        given.setdefault("expected_stdout", "")
+    if "prefix" in keys:
+        given.setdefault("description", "")
+    return given
+
+
+def _fitted(submission: Submission, task: Task, place: Place) -> Submission:
+    """In the form that the task asks for: one program, or files by name."""
+    if isinstance(submission, str):
+        if len(task.solution_files) > 1:
+            raise place.error("is one text, but the task has several `solution_files`. Give each.")
+        return {task.solution_files[0]: submission} if task.solution_files else submission
+    if strangers := submission.keys() - set(task.solution_files):
+        raise place.error(f"has {min(strangers)!r}, which is not in `solution_files`. Correct it.")
+    return submission
 
 
 def _strays(folder: Path, file_names: frozenset[str]) -> Iterator[Path]:
@@ -90,7 +142,7 @@ def _strays(folder: Path, file_names: frozenset[str]) -> Iterator[Path]:
         is_known = name.endswith(".task.json") or name.startswith(".") or ".reference." in name
         if not is_known and name.lower().endswith((".json", ".txt")) and (folder / name).is_file():
             with (folder / name).open("rb") as file:
-                if b'"expected_stdout"' in file.read(MB):
+                if re.search(rb'"(expected_stdout|entry_point|hidden_files)"', file.read(MB)):
                     yield folder / name
 
 
@@ -103,4 +155,4 @@ def _documents(path: Path, file_names: frozenset[str]) -> Iterator[tuple[str, An
     elif path.name.endswith(".task.json"):
         yield str(path), read_json(path, TASK_LIMIT)
     else:
-        yield from read_json_lines(path)
+        yield from read_records(path)

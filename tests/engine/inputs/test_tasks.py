@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -29,11 +30,67 @@ def test_tasks_load_the_same_from_utf16_from_jsonl_and_past_editors_files(study)
         load(study)
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("indent", ["lines", None, 2])
+def test_a_file_of_tasks_loads_however_it_was_saved(study, indent, encoding, pack):
+    tasks = [{"id": id, "description": "é", "expected_stdout": ""} for id in (11, "HumanEval/0")]
+    lines = "\r\n".join(map(json.dumps, tasks))
+    text = lines if indent == "lines" else json.dumps(tasks, indent=indent)
+    (study.folder / "all").write_bytes(pack(f"\n{text}\n".encode(encoding)))
+    study.settings["tasks"] = "all"
+    assert list(load(study).tasks) == ["11", "HumanEval/0"]
+    assert list(load(study, tasks=["HumanEval/*"]).tasks) == ["HumanEval/0"]
+
+
+def test_a_gzip_file_that_was_cut_short(study):
+    (study.folder / "all.gz").write_bytes(gzip.compress(b"[1, 2]")[:-9])
+    study.settings["tasks"] = "all.gz"
+    with pytest.raises(InputError, match="the gzip file is damaged"):
+        load(study)
+
+
+def test_references_stand_in_the_task_or_in_a_file_or_a_folder_and_join_the_plan(study):
+    study.task("inside", references={"sh": "echo ok", "py": ""})
+    study.task("one", solution_files=["a.sh"])
+    study.write("tasks/one.reference.sh", "A")
+    study.task("two", solution_files=["a.sh", "lib/b.sh"])
+    study.write("tasks/two.reference.sh/lib/b.sh", "B")
+    assert [task.references for task in load(study).tasks.values()] == [
+        {"sh": "echo ok"},
+        {"sh": {"a.sh": "A"}},
+        {"sh": {"lib/b.sh": "B"}},
+    ]
+
+
+def test_the_model_is_told_the_names_and_stubs_of_its_files_once(study):
+    keys = {"solution_files": ["a.sh", "b.sh"], "files": {"a.sh": "stub", "data": "other"}}
+    study.task("t", languages={"sh": keys})
+    told = load(study).task_for("sh", "t").description
+    assert told.startswith("Solve t.\n\nWrite `a.sh`, `b.sh`.")
+    assert told.endswith("a.sh\n```\nstub\n```")
+    study.task("t", description=told, **keys)
+    assert load(study).tasks["t"].description == told
+
+
+def test_the_baseline_must_be_a_cohort(study):
+    study.task("t")
+    study.settings["baseline"] = "shh"
+    with pytest.raises(InputError, match="Did you mean `sh`"):
+        load(study)
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"id": "../x"}, "`id` is '../x'"),
-        ({"id": 7}, "`id` must be text"),
+        ({"id": " "}, "cannot name a task"),
+        ({"id": 1.5}, "`id` must be text"),
+        ({"solution_files": ["../x"]}, "not inside the scratch folder"),
+        ({"solution_files": ["a", "./a"]}, "names a file twice"),
+        ({"solution_files": ["./t"], "hidden_files": {"t": ""}}, "would replace the model's"),
+        ({"solution_files": ["a", "b"], "references": {"sh": ""}}, "is one text"),
+        ({"solution_files": ["a"], "first_attempt": {"t": ""}}, "not in `solution_files`"),
+        ({"references": {".sh": ""}}, "Write `sh`"),
         ({"id": "other"}, "Give each task its own"),
         ({"description": None}, "`description` is missing"),
         ({"expected_output": ""}, "Did you mean `expected_stdout`?"),
