@@ -4,6 +4,8 @@ import re
 
 from attrs import Factory, asdict, evolve, frozen
 
+from .ranges import Identifier
+
 Label = str | int | float | bool
 Submission = str | dict[str, str]
 """One program or, for a task with `solution_files`, the text of each file by its name."""
@@ -51,7 +53,7 @@ class Variant:
 class Task:
     """`references` are by extension, and include those that were read from files."""
 
-    id: str
+    id: Identifier
     description: str
     expected_stdout: str
     title: str = ""

@@ -16,7 +16,7 @@ from .changes import Changes, changed_settings, model_changes
 from .cohorts import load_cohorts, located
 from .files import read_toml
 from .models import changed, chosen, load_models
-from .shape import Document, Place, checked, fields_of, refuse_unknown, structure, suggestion
+from .shape import Document, Place, fields_of, refuse_unknown, structure, suggestion
 from .tasks import TaskSet, check_fit, load_tasks
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ def load_experiment(
     if settings.baseline not in cohorts:  # It was left out with --cohort.
         settings = evolve(settings, baseline=None)
 
-    tasks_path = located(checked(data.get("tasks", "tasks"), str, place / "tasks"), here)
+    tasks_path = located(structure(data.get("tasks", "tasks"), str, place / "tasks"), here)
     if not tasks_path.exists():
         raise (place / "tasks").error(f"names {tasks_path}, which does not exist. Correct it.")
     task_set = load_tasks(tasks_path)
@@ -75,7 +75,7 @@ def load_experiment(
     tasks = _selected(task_set.tasks, overrides.get("tasks"), "--task")
 
     mock_path = overrides.get("mock")
-    tables = checked(data.get("models", {}), dict[str, Any], place / "models")
+    tables = structure(data.get("models", {}), dict[str, Any], place / "models")
     wanted = list(overrides.get("models") or (["mock"] if mock_path and not tables else []))
     has_endpoint = bool(mock_path or overrides.get("base_url"))
     models = chosen(load_models(tables, here, place / "models"), wanted, has_endpoint=has_endpoint)

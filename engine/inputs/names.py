@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from .shape import Place, checked
+from .shape import Place
 
 _LONGEST = 200
 
 
-def task_id(value: object, place: Place) -> str:
-    """In its published spelling, be that `HumanEval/0` or the number 11."""
-    name = checked(value, str | int, place)
-    name = name if isinstance(name, str) else str(int(name))
+def check_id(name: str, place: Place) -> None:
+    """A task's id keeps its published spelling, such as `HumanEval/0`."""
     if not name.strip() or "\0" in name:
         raise place.error(f"is {name!r}, which cannot name a task. Give it another.")
     _check_length(name, place)
-    return name
 
 
 def check_name(name: str, place: Place) -> None:

@@ -15,7 +15,7 @@ from ...events.task import Submission, Task
 from ..checks.drivers import objection
 from .files import MB, TASK_LIMIT, read_json, read_records, read_text
 from .instructions import with_instructions
-from .names import check_files, task_id
+from .names import check_files, check_id
 from .shape import Document, Place, structure
 
 
@@ -80,8 +80,10 @@ def load_tasks(path: Path) -> TaskSet:
 
 def parse_task(data: object, place: Place) -> Task:
     if isinstance(data, dict):
-        data = _with_defaults(cast(Document, data), place)
-    return with_instructions(structure(data, Task, place))
+        data = _with_defaults(cast(Document, data))
+    task = structure(data, Task, place)
+    check_id(task.id, place / "id")
+    return with_instructions(task)
 
 
 def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> None:
@@ -110,11 +112,9 @@ def check_fit(task: Task, cohort: Cohort, settings: Settings, place: Place) -> N
         raise (place / "expected_stdout").error(problem)
 
 
-def _with_defaults(data: Document, place: Place) -> Document:
+def _with_defaults(data: Document) -> Document:
     """Tests stand in for `expected_stdout`, and a `prefix` for the description."""
     given = {key: value for key, value in data.items() if value is not None}
-    if "id" in given:
-        given["id"] = task_id(given["id"], place / "id")
     languages = given.get("languages")
     variants: list[Any] = [*cast(Document, languages).values()] if type(languages) is dict else []
     tables = [given, *(cast(Document, each) for each in variants if isinstance(each, dict))]
