@@ -1,8 +1,10 @@
 """A cohort: one form of writing programs, and the commands that check them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from attrs import Factory, frozen
+
+from .ranges import Range, Seconds
 
 Command = tuple[str, ...]
 Match = Literal["exact", "trim", "tokens"] | Command
@@ -12,9 +14,9 @@ Match = Literal["exact", "trim", "tokens"] | Command
 class Stage:
     name: str
     command: Command
-    timeout: float = 60
+    timeout: Seconds = 60
     hidden: bool = False
-    fault_statuses: tuple[int, ...] = ()
+    fault_statuses: tuple[Annotated[int, Range(1, 255)], ...] = ()
 
 
 @frozen
@@ -44,7 +46,7 @@ class Cohort:
     extension: str
     run: Command
     stages: tuple[Stage, ...] = ()
-    timeout: float = 5
+    timeout: Seconds = 5
     feedback: Literal["full", "stripped", "none"] = "full"
     env: dict[str, str] = Factory(dict[str, str])
     uses: tuple[str, ...] = ()

@@ -16,8 +16,11 @@ _QUOTES = ('"', "'", "`")
 def from_format_1(record: Json) -> None:
     match record["type"]:
         case "run_started":
-            for cohort in record["plan"]["cohorts"].values():
+            cohorts, sources = record["plan"]["cohorts"], record["plan"].get("sources", {})
+            for cohort in cohorts.values():
                 cohort["placeholders"] = ["description"]
+            specs = sources.pop("specs", {})
+            sources["spec_parts"] = {specs[name]: cohorts[name]["spec_digest"] for name in specs}
         case "reply_received" if record["origin"] != "task":
             if (answer := _without_reasoning(record["content"])) != record["content"]:
                 record["answer"] = answer

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from attrs import Factory, frozen
 
 from .cohort import Cohort, Match
 from .model import Model, Usage
+from .ranges import Range
 from .task import Task
 
 
@@ -28,22 +29,22 @@ class Key(NamedTuple):
 class Limits:
     """What one command may use."""
 
-    output_mb: int = 16
-    memory_mb: int = 4096
-    disk_mb: int = 1024
-    processes: int = 128
-    stack_mb: int = 256
+    output_mb: Annotated[int, Range(1, 1024)] = 16
+    memory_mb: Annotated[int, Range(256, 10**7)] = 4096
+    disk_mb: Annotated[int, Range(1, 10**7)] = 1024
+    processes: Annotated[int, Range(1, 100_000)] = 128
+    stack_mb: Annotated[int, Range(1, 10**5)] = 256
 
 
 @frozen
 class Settings:
-    max_turns: int = 5
-    samples: int = 1
+    max_turns: Annotated[int, Range(1, 1000)] = 5
+    samples: Annotated[int, Range(1, 100_000)] = 1
     token_budget: int = 500_000
     cost_budget: float | None = None
     match: Match = "exact"
     show_expected: bool = False
-    concurrency: int = 8
+    concurrency: Annotated[int, Range(1, 4096)] = 8
     seed: int = 0
     limits: Limits = Limits()
     tolerance: float = 0
@@ -51,7 +52,7 @@ class Settings:
     baseline: str | None = None
     metric: Literal["green", "first_attempt", "by_turn", "repair"] = "green"
     stop_early: bool = False
-    margin: float | None = None
+    margin: Annotated[float, Range(0, 1)] | None = None
 
 
 @frozen
@@ -71,10 +72,14 @@ Generations = dict[str, dict[str, tuple[str, ...]]]
 
 @frozen
 class Sources:
-    """Where the run's inputs lay, with the home folder written as `~`."""
+    """Where the run's inputs lay, with the home folder written as `~`.
+
+    `spec_parts` has the digest of each file that went into a spec, by its path.
+    """
 
     here: str = "."
     specs: dict[str, str] = Factory(dict[str, str])
+    spec_parts: dict[str, str] = Factory(dict[str, str])
     answers: tuple[str, ...] = ()
     reuse: tuple[str, ...] = ()
 

@@ -48,6 +48,18 @@ def _settings(_context: object, _parameter: object, pairs: tuple[str, ...]) -> d
     return settings
 
 
+def replies(_context: object, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for pair in pairs:
+        name, _, file = pair.partition("=")
+        if not name or not file:
+            raise click.BadParameter(f"{pair!r} is not MODEL=FILE.")
+        if name in files:
+            raise click.BadParameter(f"{name} is named twice. Join its files into one.")
+        files[name] = Path(file).expanduser()
+    return files
+
+
 run_folder = click.argument("run", type=PATH)
 out = click.option("--out", type=PATH, default="runs", help="Where run folders go [runs].")
 where = together(

@@ -24,6 +24,14 @@ To ask a real model, at IONOS unless you add --base-url URL:
 @click.command()
 @click.argument("experiment", type=PATH)
 @options.selection
+@click.option("--ablate", metavar="COHORT", help="Add a cohort without each section of its spec.")
+@click.option(
+    "--replies",
+    metavar="MODEL=FILE",
+    multiple=True,
+    callback=options.replies,
+    help="Score generations made elsewhere.",
+)
 @options.sweep
 def run(experiment: Path, **flags: Any) -> int:
     """Sweep an experiment file, and print the run's folder."""

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ...events.codec import digest
 from ...events.errors import InputError
 from ...events.plan import Plan
 from ..inputs.experiment import Experiment
@@ -27,9 +28,9 @@ def warn_of_strays(experiment: Experiment) -> None:
 
 
 def warn_of_edited_specs(plan: Plan) -> None:
-    for name, path in plan.sources.specs.items():
+    for path, recorded in plan.sources.spec_parts.items():
         try:
-            is_edited = read_text(Path(path).expanduser()) != plan.cohorts[name].spec
+            is_edited = digest(read_text(Path(path).expanduser())) != recorded
         except InputError:
             continue  # The log is all that a resume needs.
         if is_edited:

@@ -24,6 +24,8 @@ def values_of(kind):
     """Every field is drawn, also those with defaults."""
     arguments = getattr(kind, "__args__", ())
     origin = getattr(kind, "__origin__", None)
+    if hasattr(kind, "__metadata__"):
+        return values_of(origin)
     if kind in LEAVES:
         return LEAVES[kind]
     if attrs.has(kind) or kind is plan.Key:
