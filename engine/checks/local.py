@@ -6,8 +6,10 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
+
+from attrs import evolve
 
 from ...events.errors import InputError
 from ..toolchains.discovery import harmless_environment
@@ -59,6 +61,10 @@ class LocalChecker:
             worker.close()
 
     def _check(self, job: Job) -> Outcome:
+        if job.trusted and self._setup.confined:
+            with closing(_Worker()) as free:
+                free.set_up(evolve(self._setup, confined=False))
+                return free.ask(job)
         with self._lock:
             worker = min(self._workers, key=lambda worker: worker.load)
             if worker.load and len(self._workers) < self.slots:
@@ -109,6 +115,7 @@ class _Worker:
             return _LOST
 
     def close(self) -> None:
+        self.process.terminate()
         self.process.wait()
         for pipe in (self._jobs, self._answers):
             with suppress(OSError):

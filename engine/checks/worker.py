@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
+from ..sandbox.machine import Machine
 from .interface import CheckFault
 from .pipeline import Pipeline
 
@@ -25,8 +26,10 @@ def main() -> None:
     worker_setup = pickle.load(sys.stdin.buffer)
     folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
     try:
-        pipeline = Pipeline(worker_setup, folder)
-        _answer(pipeline.protections)
+        limits = worker_setup.settings.limits
+        machine = Machine(folder, limits, worker_setup.confined, worker_setup.probes)
+        pipeline = Pipeline(worker_setup, machine)
+        _answer(lambda: machine.protections(each.access for each in worker_setup.cohorts.values()))
         while True:
             job = pickle.load(sys.stdin.buffer)
             _answer(lambda job=job: pipeline.check(job))

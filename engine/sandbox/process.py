@@ -8,10 +8,11 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ...events.cohort import Command
 from ...events.plan import Limits
+from .interface import Finished
 
 if TYPE_CHECKING:
     from .confinement import ConfinedThread
@@ -21,14 +22,6 @@ _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
 _FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness dies.
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
-
-
-class Finished(NamedTuple):
-    status: int
-    stdout: bytes
-    stderr: bytes
-    limit: str | None
-    seconds: float
 
 
 class Runner:

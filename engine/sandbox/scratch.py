@@ -49,6 +49,12 @@ class Scratch:
             finally:
                 os.close(fd)
 
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            folder, last = os.path.split(os.path.join(self.path, os.path.normpath(name)))
+            if os.path.realpath(folder) == folder and os.path.isdir(folder):
+                _remove(os.path.join(folder, last))
+
     def empty(self, kept: frozenset[str] = frozenset()) -> None:
         for name in os.listdir(self.path):
             if name not in kept:

@@ -35,7 +35,6 @@ FORBIDDEN = {
     "chmod_by_descriptor": "os.fchmod(os.open('{here}/library/code', os.O_RDONLY), 0)",
     "touch": "os.utime('{outside}/diary', (0, 0))",
     "write_library": "open('{here}/library/code', 'a')",
-    "write_cache_at_run_time": "open('{here}/cache/new', 'w')",
     "write_beside_scratch": "open('../new', 'w')",
     "read_outside": "open('{outside}/diary')",
     "list_outside": "os.listdir('{outside}')",

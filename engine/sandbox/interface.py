@@ -1,0 +1,71 @@
+"""The one interface for running commands apart from the machine, and from each other."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from ...events.cohort import Command
+from .access import Access
+
+
+class Denial(NamedTuple):
+    """Something that a command asked the kernel for, and that confinement refused.
+
+    `what` is the same from one run to the next, such as "write /tmp/out.txt". It is `ordinary` if
+    any program may count on it, and only the way of confinement in force cannot provide it.
+    """
+
+    what: str
+    mend: str
+    ordinary: bool
+
+
+class Finished(NamedTuple):
+    """`status` is the exit status, or minus the signal. `limit` names the limit that it broke."""
+
+    status: int
+    stdout: bytes
+    stderr: bytes
+    limit: str | None
+    seconds: float
+    denied: tuple[Denial, ...] = ()
+
+
+class Workspace(Protocol):
+    """An empty folder and warm build caches for one check. No change to either outlasts it."""
+
+    def lay(self, files: Mapping[str, str | bytes]) -> None: ...
+
+    def remove(self, names: Iterable[str]) -> None: ...
+
+    def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
+        """Raises OSError if the command cannot be started."""
+        ...
+
+    def mark(self) -> None:
+        """Remember all that commands can write to, as it is now."""
+        ...
+
+    def rewind(self) -> None:
+        """Go back to the mark, so that a case meets nothing that another has left."""
+        ...
+
+    def without_own_paths(self, output: bytes) -> bytes:
+        """The same text whichever worker ran the command."""
+        ...
+
+    def host_fault(self) -> tuple[str, str] | None:
+        """The cause, and a message with its mend, if the machine is unfit to run a check."""
+        ...
+
+
+class Sandbox(Protocol):
+    def workspace(
+        self, access: Access, env: Mapping[str, str], *, warms: bool = False, watched: bool = False
+    ) -> AbstractContextManager[Workspace]:
+        """One may be opened inside another, as for a `match` command.
+
+        If it `warms` the caches, its changes to them stay. Ordinary denials are always reported,
+        and the others if it is `watched`.
+        """
+        ...
