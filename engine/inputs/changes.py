@@ -27,9 +27,13 @@ class Changes(TypedDict, total=False):
 
 
 class Resumption(Changes, total=False):
-    """`models` chooses the ones to change. `retry_all` also takes up lasting failures."""
+    """`models` chooses the ones to change. `retry_all` also takes up lasting failures.
+
+    `to_end` also runs what early stopping skipped.
+    """
 
     retry_all: bool
+    to_end: bool
 
 
 def changed_plan(plan: Plan, changes: Changes, answered: Collection[str]) -> Plan:

@@ -1,7 +1,7 @@
 """Parsed data as the types of the plan, with faults put in words that its author can act on."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import attrs
 from cattrs import (
@@ -35,7 +35,11 @@ class Place:
         return InputError(f"{self.source}: {f'`{path[1:]}` ' if path else ''}{problem}")
 
 
-def structure(value: object, kind: type[T], place: Place) -> T:
+@overload
+def structure(value: object, kind: type[T], place: Place) -> T: ...
+@overload
+def structure(value: object, kind: object, place: Place) -> Any: ...
+def structure(value: object, kind: Any, place: Place) -> Any:
     """The value as this type, with well-formed text; else an InputError for its first fault."""
     try:
         return strict.structure(value, kind)
