@@ -1,6 +1,6 @@
 """An experiment file, with the flags that override it, as a plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,11 +9,12 @@ from attrs import evolve, frozen
 
 from ...events.cohort import Cohort
 from ...events.errors import InputError
+from ...events.model import Model
 from ...events.plan import Plan, Settings, Sources
 from ...events.task import Submission, Task
 from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
-from .cohorts import load_cohorts, located
+from .cohorts import located, read_cohorts
 from .files import read_toml
 from .models import changed, chosen, load_models
 from .shape import Document, Place, fields_of, refuse_unknown, structure, suggestion
@@ -31,7 +32,11 @@ class Overrides(Changes, total=False):
     samples: int | None
     max_turns: int | None
     show_expected: bool | None
+    stop_early: bool | None
+    margin: float | None
+    ablate: str | None
     mock: Path | str | None
+    replies: Mapping[str, Path | str] | None
     cohorts: Sequence[str]
     tasks: Sequence[str]
 
@@ -58,12 +63,13 @@ def load_experiment(
     if not settings.match:
         raise (place / "match").error('is empty. Give "exact", "trim", "tokens" or a command.')
 
-    loaded = load_cohorts(data.get("cohorts", {}), here, place / "cohorts")
-    all_cohorts = {name: cohort for name, (cohort, _) in loaded.items()}
-    if settings.baseline not in (None, *all_cohorts):
-        hint = suggestion(str(settings.baseline), all_cohorts)
+    written = read_cohorts(data.get("cohorts", {}), here, place / "cohorts")
+    if settings.baseline not in (None, *written.cohorts):
+        hint = suggestion(str(settings.baseline), written.cohorts)
         raise (place / "baseline").error(f"is {settings.baseline!r}, which is no cohort. {hint}")
-    cohorts = _selected(all_cohorts, overrides.get("cohorts"), "--cohort")
+    cohorts = _selected(written.cohorts, overrides.get("cohorts"), "--cohort")
+    if ablated := overrides.get("ablate"):
+        cohorts |= written.ablated(ablated)
     if settings.baseline not in cohorts:  # It was left out with --cohort.
         settings = evolve(settings, baseline=None)
 
@@ -71,31 +77,54 @@ def load_experiment(
     if not tasks_path.exists():
         raise (place / "tasks").error(f"names {tasks_path}, which does not exist. Correct it.")
     task_set = load_tasks(tasks_path)
-    _check_languages(task_set, all_cohorts)
+    _check_languages(task_set, written.cohorts)
     tasks = _selected(task_set.tasks, overrides.get("tasks"), "--task")
 
-    mock_path = overrides.get("mock")
-    tables = structure(data.get("models", {}), dict[str, Any], place / "models")
-    wanted = list(overrides.get("models") or (["mock"] if mock_path and not tables else []))
-    has_endpoint = bool(mock_path or overrides.get("base_url"))
-    models = chosen(load_models(tables, here, place / "models"), wanted, has_endpoint=has_endpoint)
-    models = changed(models, model_changes(overrides))
+    mock, replies = overrides.get("mock"), overrides.get("replies") or {}
+    if replies:
+        from .generations import with_generations
 
-    plan = Plan(settings, models, cohorts, tasks)
+        _refuse_with_replies(overrides)
+        plan = Plan(settings, {}, cohorts, tasks)
+        plan = with_generations(plan, replies, task_set.tasks, overrides.get("samples"))
+    else:
+        plan = Plan(settings, _models(data, overrides, here, place), cohorts, tasks)
+
     references = _references(plan, task_set, place)
-    answers = [path, tasks_path, *([Path(mock_path)] if mock_path else [])]
+    answers = [path, tasks_path, *(Path(file) for file in (mock, *replies.values()) if file)]
     answers += [file for file in task_set.all_references() if file.parent != tasks_path]
     sources = Sources(
         here=portable(here),
-        specs={name: portable(loaded[name][1]) for name in cohorts},
+        spec_parts=written.spec_parts(cohorts),
         answers=tuple(dict.fromkeys(map(portable, answers))),
     )
     plan = evolve(plan, tasks=_with_references(plan, references), sources=sources)
-    if mock_path:
+    if mock:
         from .mock import load_mock
 
-        plan = evolve(plan, mock=load_mock(Path(mock_path)))
+        plan = evolve(plan, mock=load_mock(Path(mock)))
     return Experiment(plan, references, task_set.strays)
+
+
+def _models(data: Document, overrides: Overrides, here: Path, place: Place) -> dict[str, Model]:
+    mock = overrides.get("mock")
+    tables = structure(data.get("models", {}), dict[str, Any], place / "models")
+    wanted = list(overrides.get("models") or (["mock"] if mock and not tables else []))
+    has_endpoint = bool(mock or overrides.get("base_url"))
+    models = chosen(load_models(tables, here, place / "models"), wanted, has_endpoint=has_endpoint)
+    return changed(models, model_changes(overrides))
+
+
+def _refuse_with_replies(overrides: Overrides) -> None:
+    flags = {
+        "--mock": overrides.get("mock"),
+        "--model": overrides.get("models"),
+        "--base-url": overrides.get("base_url"),
+        "--max-turns": overrides.get("max_turns") not in (None, 1),
+    }
+    for flag, is_given in flags.items():
+        if is_given:
+            raise InputError(f"--replies asks no model, and has one turn. Leave out {flag}.")
 
 
 def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) -> dict[str, T]:
@@ -125,7 +154,8 @@ def _references(plan: Plan, task_set: TaskSet, place: Place) -> References:
     pairs = list(plan.pairs())
     if idle := plan.cohorts.keys() - {cohort for cohort, _ in pairs}:
         raise (place / "cohorts" / min(idle)).error("has no task that applies to it. Remove it.")
-    if len(pairs) * len(plan.models) * plan.settings.samples > MAX_CONVERSATIONS:
+    planned = sum(plan.samples_of(model, task) for _, task in pairs for model in plan.models)
+    if planned > MAX_CONVERSATIONS:
         problem = f"plans more than the limit of {MAX_CONVERSATIONS:,} conversations. Split it."
         raise place.error(problem)
     references: References = {}
