@@ -1,6 +1,7 @@
 """Flags that change a plan's settings and models."""
 
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypedDict
 
 from attrs import evolve
@@ -24,16 +25,18 @@ class Changes(TypedDict, total=False):
     token_budget: int | None
     cost_budget: float | None
     concurrency: int | None
+    artifacts: bool | None
 
 
 class Resumption(Changes, total=False):
     """`models` chooses the ones to change. `retry_all` also takes up lasting failures.
 
-    `to_end` also runs what early stopping skipped.
+    `to_end` also runs what early stopping skipped. `here` is where the experiment's folder is now.
     """
 
     retry_all: bool
     to_end: bool
+    here: Path | str | None
 
 
 def changed_plan(plan: Plan, changes: Changes, answered: Collection[str]) -> Plan:

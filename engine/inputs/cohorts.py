@@ -59,12 +59,6 @@ def read_cohorts(tables: object, here: Path, place: Place) -> CohortSet:
     return CohortSet({name: cohorts[name] for name in written}, specs)
 
 
-def load_cohorts(tables: object, here: Path, place: Place) -> dict[str, tuple[Cohort, Path]]:
-    loaded = read_cohorts(tables, here, place)
-    paths = {name: Path(next(iter(spec.digests))) for name, spec in loaded.specs.items()}
-    return {name: (cohort, paths[name].expanduser()) for name, cohort in loaded.cohorts.items()}
-
-
 def _check_keys(table: Document, place: Place) -> None:
     for key in table:
         if key in fields_of(Settings) and key not in KEYS:

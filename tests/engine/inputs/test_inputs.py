@@ -54,6 +54,11 @@ def test_files_saved_on_windows_under_an_odd_path_in_the_c_locale_give_the_same_
         ({"models": {"m": {"price": {"input": 1}}}}, "`models.m.price.output` is missing"),
         ({"models": {"m": {"deadline": 0}}}, "`models.m.deadline` must be from"),
         ({"models": {"m": "id"}}, "`models.m` must be a table"),
+        ({"models": {"m": {"price": {"input": 1, "outpt": 1}}}}, "Did you mean `output`?"),
+        ({"models": {"m": {"retry_waits": [1, 10**6]}}}, "`models.m.retry_waits[1]` must be from"),
+        ({"models": {"body": {"deadline": -1}}}, "`models.body.deadline` must be from 0.001"),
+        ({"cohorts": {"body": SHELL | {"timeout": -1}}}, "`cohorts.body.timeout` must be from 0.0"),
+        ({"cohorts": {"meta": SHELL | {"timeout": 0}}}, "`cohorts.meta.timeout` must be from 0.0"),
     ],
 )
 def test_a_bad_experiment_names_the_file_and_key(study, settings, message):
@@ -79,6 +84,25 @@ def test_a_bad_experiment_names_the_file_and_key(study, settings, message):
         ({"files": {"/tmp/x": "spec.md"}}, r"not inside the scratch folder"),
         ({"prompt": "Go."}, r"Put \{description\} in it"),
         ({"error_pattern": "("}, r"not a regular expression"),
+        ({"crash_pattern": "a{9999999999999}"}, r"crash_pattern` is not a regular expression"),
+        ({"crash_pattern": "panic|"}, r"every failure would be a crash"),
+        ({"strip": ["a", "["]}, r"`cohorts.sh.strip\[1\]` is not a regular expression"),
+        ({"stages": [{"name": "compiler_crash", "command": ["sh"]}]}, r"is an error class"),
+        ({"match": []}, r"`cohorts.sh.match` is empty"),
+        ({"match": "fuzzy"}, r'`cohorts.sh.match` must be "exact" or'),
+        ({"samples": 2}, r"Move it to the top"),
+        ({"liek": "sh"}, r"Did you mean `like`"),
+        ({"like": "shh"}, r"not a cohort. Did you mean `sh`"),
+        ({"like": "sh"}, r"leads in a circle: sh is like sh"),
+        ({"language": "klingon"}, r"`cohorts.sh.language` is not known.*python"),
+        ({"spec": []}, r"`cohorts.sh.spec` is empty"),
+        ({"spec": ["spec.md", 3]}, r"`cohorts.sh.spec\[1\]` must be text"),
+        ({"without": ["Loops"]}, r"the spec has no Markdown headings"),
+        ({"examples": [{"user": "Hi."}]}, r"examples\[0\].assistant` is missing"),
+        ({"examples": [{"user": "Hi.", "assistant": " "}]}, r"assistant` is blank"),
+        ({"placeholders": ["id"]}, r"is not a known key"),
+        ({"prompt": "{titel}: {description}"}, r"has \{titel\}.*Did you mean \{title\}"),
+        ({"prompt": "{Description}"}, r"Did you mean \{description\}"),
     ],
 )
 def test_a_bad_cohort(study, keys, message):
@@ -94,6 +118,15 @@ def test_a_whole_number_may_be_written_with_a_point_and_lines_may_end_in_cr(stud
     (study.folder / "spec.md").write_bytes(b"one\rtwo\r")
     plan = load(study)
     assert (repr(plan.settings.token_budget), plan.cohorts["sh"].spec) == ("500000", "one\ntwo\n")
+
+
+def test_a_free_value_takes_no_range_from_its_name(study):
+    study.task("t", meta={"samples": 0, "timeout": -1.0})
+    body = {"max_tokens": -1, "bias": {"timeout": [-0.5]}}
+    study.settings["models"] = {"m": {"body": body}}
+    plan = load(study)
+    assert repr(plan.tasks["t"].meta) == "{'samples': 0, 'timeout': -1.0}"
+    assert plan.models["m"].body == body
 
 
 def test_the_command_refuses_before_a_run_folder_exists(study):
