@@ -1,0 +1,108 @@
+"""How one language's reply, given code and tests are joined into a file, by patterns alone."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from attrs import frozen
+
+from ....events.cohort import Cohort
+from ....events.task import Task
+from .proof import Proof
+
+Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
+
+_INDENTATION = re.compile(r"^[ \t]*(?=\S)", re.MULTILINE)
+_CLOSING = re.compile(r"\A\s*\}")
+
+
+@frozen
+class Dialect:
+    """Patterns are regular expressions, in which `^` and `$` stand at each line.
+
+    definition: the start of the function, whose name is `@NAME@`.
+    not_code: comments and strings.
+    template: the whole file. It removes itself if the run needs it, and ends with the proof.
+    brackets: what opens and closes a function; none where `end` closes it.
+    opening: lines that must come first, each once, such as imports.
+    rewrites: what the program needs in order to stand beside tests, such as another name for main.
+    is_compiled: whether the stages need the tests. If so, `no_tests` is the least that they take.
+    """
+
+    definition: str
+    not_code: str
+    template: str
+    brackets: str = "{}"
+    opening: str = ""
+    rewrites: tuple[Rewrite, ...] = ()
+    test_rewrites: tuple[Rewrite, ...] = ()
+    is_compiled: bool = False
+    no_tests: str = ""
+    default_prefix: str = ""
+    details: Callable[[str, Task], dict[str, str]] = lambda _program, _task: {}
+
+    def joined(self, task: Task, reply: str) -> str:
+        """The reply is the whole function, or else the body that continues the prefix."""
+        prefix = _rewritten(task.prefix, self.rewrites) or self.default_prefix
+        reply = _rewritten(reply, self.rewrites)
+        start = self._start(reply, task.entry_point)
+        if start is None and task.prefix:
+            program = prefix.rstrip(" ").removesuffix("\n") + "\n" + reply
+            if not self.brackets and not self._has_ended(reply):
+                program += "\nend\n"
+        else:
+            given = prefix[: self._start(prefix, task.entry_point)]
+            if self._depth(reply[:start]) or self._repeats(reply, given):
+                given = "".join(self._opening_lines(given))
+            program = given + reply
+        return self._in_order(f"{program}\n" + self.brackets[1:] * self._depth(program) + "\n")
+
+    def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
+        # Published tests may begin by closing the function, which is closed by now.
+        test = _rewritten(_CLOSING.sub("", task.test), self.test_rewrites)
+        if (surplus := -self._balance(test)) > 0:
+            test = test.rsplit(self.brackets[1], surplus)[0]
+        details = self.details(program, task) | {"program": program, "file": cohort.program}
+        return self._in_order(proof.filled(self.template, test=test, **details))
+
+    def _code(self, text: str) -> str:
+        """With comments and strings blanked, and all else where it was."""
+        pattern = re.compile(self.not_code, re.MULTILINE)
+        return pattern.sub(lambda found: re.sub(".", " ", found[0]), text)
+
+    def _start(self, text: str, name: str) -> int | None:
+        """Of the line on which the function is defined."""
+        pattern = self.definition.replace("@NAME@", re.escape(name))
+        found = re.search(pattern, self._code(text), re.MULTILINE)
+        return found and text.rfind("\n", 0, found.start()) + 1
+
+    def _balance(self, text: str) -> int:
+        if not self.brackets:
+            return 0
+        code = self._code(text)
+        return code.count(self.brackets[0]) - code.count(self.brackets[1])
+
+    def _depth(self, text: str) -> int:
+        return max(0, self._balance(text))
+
+    def _has_ended(self, body: str) -> bool:
+        depths = [len(blanks) for blanks in _INDENTATION.findall(self._code(body))]
+        return bool(depths) and min(depths) < depths[0]
+
+    def _repeats(self, reply: str, given: str) -> bool:
+        """Whether the reply holds its own copy of the given helpers."""
+        helpers = re.sub(self.opening, "", given, flags=re.MULTILINE)
+        return "".join(self._code(helpers).split()) in "".join(self._code(reply).split())
+
+    def _opening_lines(self, text: str) -> list[str]:
+        lines = re.findall(self.opening, text, re.MULTILINE) if self.opening else []
+        return list(dict.fromkeys(f"{line.strip()}\n" for line in lines))
+
+    def _in_order(self, text: str) -> str:
+        rest = re.sub(self.opening, "", text, flags=re.MULTILINE)
+        return "".join(self._opening_lines(text)) + rest
+
+
+def _rewritten(text: str, rewrites: Iterable[Rewrite]) -> str:
+    for pattern, replacement in rewrites:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text

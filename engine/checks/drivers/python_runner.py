@@ -1,0 +1,141 @@
+"""Not imported: with a call of `run` added, this text is the program of a Python function task.
+
+It runs on the cohort's Python, which may be old, and imports next to nothing, to start quickly.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TESTS = "tests.py"
+FRAMES_SHOWN = 12
+PLAIN = {type(None), bool, int, float, complex, str, bytes}
+STRANGERS = (object(), -7.0625e17, "\0?", ["\0?"], ("\0?",), {"\0?": 0})
+
+
+class Watched:
+    """The function under test, as the tests see it."""
+
+    def __init__(self, function: "Any") -> None:
+        self.__wrapped__ = function
+        self.was_called = False
+        self.exited = False
+        self.last_result = None
+
+    def __call__(self, /, *args: "Any", **kwargs: "Any") -> "Any":
+        self.was_called = True
+        try:
+            self.last_result = self.__wrapped__(*args, **kwargs)
+        except SystemExit:
+            self.exited = True
+            raise
+        refuse_wildcards(self.last_result)
+        return self.last_result
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.__wrapped__, name)
+
+
+def refuse_wildcards(result: "Any") -> None:
+    pending: list[Any] = [result]
+    seen: set[int] = set()
+    while pending:
+        value = pending.pop()
+        if value.__class__ in PLAIN or id(value) in seen:
+            continue
+        seen.add(id(value))
+        is_true_and_false = equals(value, True) and equals(value, False)
+        if is_true_and_false or any(equals(value, stranger) for stranger in STRANGERS):
+            raise AssertionError("the result holds an object that equals anything")
+        if issubclass(value.__class__, dict):
+            pending += [*value, *value.values()]
+        elif issubclass(value.__class__, (list, tuple, set, frozenset)):
+            pending += value
+
+
+def equals(value: "Any", other: object) -> bool:
+    try:
+        return bool(value == other)
+    except Exception:
+        return False
+
+
+def run_tests(test: str, namespace: "dict[str, Any]", candidate: "Any") -> None:
+    """Tests may run as they stand, or define `check(candidate)`, or tests for a framework."""
+    before = dict(namespace)
+    exec(compile(test, TESTS, "exec"), namespace)
+    defined = {name: value for name, value in namespace.items() if value is not before.get(name)}
+    if "check" in defined and "\ncheck(" not in test:
+        defined["check"](candidate)
+    elif "unittest" in defined or "TestCase" in defined:
+        sys.modules["unittest"].main(argv=[TESTS])
+    else:
+        for name, value in defined.items():
+            is_a_test = name.startswith("test") and type(value) is type(run_tests)
+            if is_a_test and not value.__code__.co_argcount and f"\n{name}(" not in test:
+                value()
+
+
+def new_module(name: str) -> "dict[str, Any]":
+    sys.modules[name] = type(sys)(name)
+    sys.modules[name].__file__ = __file__
+    return sys.modules[name].__dict__
+
+
+def load_and_test(program: str, test: str, entry_point: str, watched: "list[Watched]") -> None:
+    # Not as `__main__`, so that a main block stays idle.
+    written = new_module("prog")
+    exec(compile(program, __file__, "exec"), written)
+    candidate = eval(entry_point, written)
+    if isinstance(candidate, type):
+        if candidate.__new__ is object.__new__:
+            refuse_wildcards(object.__new__(candidate))
+    else:
+        candidate = Watched(candidate)
+        watched.append(candidate)
+    tests = new_module("__main__")
+    tests.update({**written, "__name__": "__main__", entry_point: candidate})
+    try:
+        run_tests(test, tests, candidate)
+    except SystemExit as ending:  # As unittest ends.
+        if ending.code or not watched or watched[0].exited:
+            raise
+    if watched and not watched[0].was_called:
+        raise AssertionError(f"the tests never called {entry_point}")
+
+
+def report(error: BaseException, sources: "dict[str, str]") -> None:
+    """A traceback of the program and the tests alone."""
+    frames: list[str] = []
+    trace = error.__traceback__
+    while trace:
+        code, number = trace.tb_frame.f_code, trace.tb_lineno
+        if code.co_filename in sources and trace.tb_frame.f_globals is not globals():
+            line = "".join(sources[code.co_filename].split("\n")[number - 1 : number]).strip()
+            frames.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}\n')
+            frames[-1] += f"    {line}\n"
+        trace = trace.tb_next
+    if frames:
+        sys.stderr.writelines(["Traceback (most recent call last):\n", *frames[-FRAMES_SHOWN:]])
+    sys.__excepthook__(type(error), error.with_traceback(None), None)
+
+
+def run(program: str, test: str, entry_point: str, is_shown: bool, proof: int) -> None:
+    with open(__file__, "w", encoding="utf-8") as file:  # The tests leave the disk.
+        file.write(program)
+    watched: list[Watched] = []
+    try:
+        load_and_test(program, test, entry_point, watched)
+    except Exception as error:
+        sys.stderr = sys.__stderr__
+        if is_shown and watched and watched[0].was_called and isinstance(error, AssertionError):
+            print(f"{entry_point} last returned {watched[0].last_result!r:.500}", file=sys.stderr)
+        report(error, {__file__: program, TESTS: test})
+        sys.exit(1)
+    if not sys.stdout.closed:
+        sys.stdout.flush()
+    os.write(1, b"%d\n" % proof)
+    os._exit(0)
