@@ -1,0 +1,162 @@
+"""Any list of tasks that have cases of input and output."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+from ....events.ranges import Identifier
+from ....events.task import Label
+from ...toolchains.presets import load_preset
+from ..files import read_text
+from ..shape import Document, Place, structure
+from .found import Form, Found, Layout, LeftOut
+
+_USUAL = {
+    "id": ("id", "task_id", "problem_id", "question_id", "name"),
+    "description": ("description", "question", "statement", "problem", "prompt", "text"),
+    "cases": (
+        "cases",
+        "input_output_examples",
+        "test_cases",
+        "testcases",
+        "tests",
+        "input_output",
+        "examples",
+    ),
+    "input": ("input", "stdin", "inputs", "in"),
+    "output": (
+        "output",
+        "expected_stdout",
+        "stdout",
+        "expected_output",
+        "expected",
+        "outputs",
+        "out",
+    ),
+}
+_SETTINGS = {"match": "trim"}
+
+_ESOLANGS = {
+    "brainfuck": "bf",
+    "befunge98": "b98",
+    "whitespace": "ws",
+    "unlambda": "unl",
+    "shakespeare": "spl",
+}
+_INTERPRET = '''"""Runs one of EsolangBench's interpreters: interpret.py LANGUAGE PROGRAM"""
+
+import sys
+
+from interpreters import get_interpreter
+
+with open(sys.argv[2], encoding="utf-8", newline="") as program:
+    result = get_interpreter(sys.argv[1]).run(program.read(), sys.stdin.read(), 86_400)
+sys.stdout.write(result.stdout)
+sys.stderr.write(result.stderr)
+sys.exit(result.exit_code)
+'''
+
+
+def forms_for(source: Path, layout: Layout) -> tuple[Form, ...]:
+    """EsolangBench's repository holds its own languages, beside its data."""
+    package = source.resolve().parent.parent
+    if not layout.languages and (package / "interpreters" / "befunge98.py").is_file():
+        return tuple(_esolang(name, package) for name in _ESOLANGS)
+    presets = map(load_preset, layout.languages or ("python",))
+    return tuple(
+        Form(preset.name, preset.keys["extension"], {"language": preset.name}, {}, _SETTINGS)
+        for preset in presets
+    )
+
+
+def with_cases(
+    record: Document, place: Place, layout: Layout, forms: tuple[Form, ...], number: int
+) -> Found:
+    """A record with no id is named by its `number` in the file."""
+    has_id = layout.id_field or any(name in record for name in _USUAL["id"])
+    task_id = _field(record, "id", layout.id_field) if has_id else number
+    description = _field(record, "description", layout.description_field)
+    first, *others = _cases(record, place, layout)
+    keys = {"description": description, "title": record.get("title"), **first, "cases": others}
+    reference = _value_at(record, layout.reference_field) if layout.reference_field else None
+    labels = {name: _value_at(record, name) for name in layout.label_fields or ("difficulty",)}
+    return Found(
+        structure(task_id, Identifier, place / "id"),
+        keys,
+        forms,
+        reference=structure(reference or None, str | None, place / "reference"),
+        meta={name: label for name, label in labels.items() if isinstance(label, Label)},
+    )
+
+
+def _cases(record: Document, place: Place, layout: Layout) -> list[dict[str, str]]:
+    """From a list of cases, from two parallel lists, or from the record itself as one case."""
+    is_nested = layout.cases_field or any(name in record for name in _USUAL["cases"])
+    holder = _field(record, "cases", layout.cases_field) if is_nested else record
+    if isinstance(holder, str):
+        with suppress(ValueError, RecursionError):  # Data frames keep nested values as JSON text.
+            holder = json.loads(holder)
+    cases: list[dict[str, str]] = []
+    for table in cast(list[Any], holder) if isinstance(holder, list) else [holder]:
+        if not isinstance(table, dict):
+            raise LeftOut("its cases are not objects. Name the right field with --cases-field")
+        table = cast(Document, table)
+        if table.get("fn_name") or table.get("testtype") == "functional":
+            raise LeftOut("its cases call a function, and are not input and output")
+        inputs = _field(table, "input", layout.input_field)
+        outputs = _field(table, "output", layout.output_field)
+        inputs, outputs = (_texts(each, place / "cases") for each in (inputs, outputs))
+        if len(inputs) != len(outputs):
+            raise LeftOut("it has not as many inputs as outputs")
+        pairs = zip(inputs, outputs, strict=True)
+        cases += ({"stdin": stdin, "expected_stdout": output} for stdin, output in pairs)
+    if not any(case["expected_stdout"].strip() for case in cases):
+        raise LeftOut("it has no case with any output, so an empty program would pass")
+    return cases
+
+
+def _texts(value: object, place: Place) -> list[str]:
+    values = cast(list[object], value) if isinstance(value, list) else [value]
+    return [str(structure(each, str | int | float, place)) for each in values]
+
+
+def _field(table: Document, role: str, name: str | None) -> Any:
+    for candidate in [name] if name else _USUAL[role]:
+        if (value := _value_at(table, candidate)) is not None:
+            return value
+    known = ", ".join(list(table)[:20])
+    raise LeftOut(f"it has no `{name or role}`. Name one of {known} with --{role}-field")
+
+
+def _value_at(table: Document, name: str) -> Any:
+    """`a.b` is the field `b` inside `a`, and `a.0` the first item of `a`."""
+    if name in table:
+        return table[name]
+    value: Any = table
+    try:
+        for part in name.split("."):
+            value = value[int(part) if value.__class__ is list else part]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return value
+
+
+def _esolang(name: str, package: Path) -> Form:
+    """The interpreters are copied, since programs must not be able to read the data near them."""
+    files = {
+        f"toolchain/interpreters/{path.name}": read_text(path)
+        for path in sorted(package.glob("interpreters/*.py"))
+    }
+    files["toolchain/interpret.py"] = _INTERPRET
+    files[f"{name}.md"] = read_text(package / "docs" / f"{name}.md")
+    extension = _ESOLANGS[name]
+    keys = {
+        "spec": f"{name}.md",
+        "extension": extension,
+        "tags": [name, name.removesuffix("98")] if name.endswith("98") else [name],
+        "prompt": "{description}\n\nReply with the program in one fenced code block.",
+        "uses": ["toolchain"],
+        "run": ["python3", "-B", "{here}/toolchain/interpret.py", name, f"prog.{extension}"],
+    }
+    return Form(name, extension, keys, files, _SETTINGS)

@@ -1,0 +1,53 @@
+"""What an importer finds in a source."""
+
+from typing import Any
+
+from attrs import Factory, frozen
+
+from ....events.task import Label, Submission
+from ..shape import Document
+
+
+@frozen
+class Layout:
+    """How to read a list of cases. A field that is None is looked for under its usual names.
+
+    `languages` are those of the cohorts, for a source that names none.
+    """
+
+    id_field: str | None = None
+    description_field: str | None = None
+    cases_field: str | None = None
+    input_field: str | None = None
+    output_field: str | None = None
+    reference_field: str | None = None
+    label_fields: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+
+
+@frozen
+class Form:
+    """A cohort to write: its table, the files that it names, and the settings that it wants."""
+
+    name: str
+    extension: str
+    keys: Document
+    files: dict[str, str] = Factory(dict[str, str])
+    settings: Document = Factory(dict[str, Any])
+
+
+@frozen
+class Found:
+    """A task for the cohorts of `forms`. `alias` is its id in other sets, to pair it by."""
+
+    id: str
+    keys: Document
+    forms: tuple[Form, ...]
+    reference: Submission | None = None
+    meta: dict[str, Label] = Factory(dict[str, Label])
+    alias: str = ""
+    note: str = ""
+
+
+class LeftOut(Exception):
+    """Why a task cannot be brought in."""
