@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 SEPARATOR = " > "
 # Its closing rule would otherwise make a heading of the lines above.
-_FRONT_MATTER = re.compile(r"---\n[\w-]+:.*?\n---(?=\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"--- *\n[\w-]+:.*?\n--- *(?=\n|\Z)", re.DOTALL)
 
 
 class Section(NamedTuple):

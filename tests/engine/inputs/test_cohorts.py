@@ -17,7 +17,7 @@ TYPE_EXAMPLES = "#### Examples\n1"
 GUIDE = TITLE + LOOPS + LOOP_EXAMPLES + TYPES + TYPE_EXAMPLES
 
 
-def load(study, cohorts, **overrides):
+def load(study, cohorts, /, **overrides):
     study.task("t", title="Tea")
     study.settings |= {"cohorts": cohorts, "models": {"m": {}}}
     return load_experiment(study.save(), overrides).plan
@@ -132,7 +132,7 @@ def test_a_resume_warns_of_the_one_part_that_was_edited(study):
     study.write("guide.md", GUIDE)
     study.settings["cohorts"]["sh"] |= {"spec": ["spec.md", "guide.md"], "without": ["Loops"]}
     study.task("t", "echo no", "echo ok")
-    run = study.run("--token-budget", 1, expect=1)
+    run = study.run("--token-budget", 1)
     study.write("spec.md", "Edited.\n")
     said = harness("resume", run, "--token-budget", 10**6).stderr
     assert "spec.md has changed" in said and "guide.md" not in said
