@@ -29,8 +29,8 @@ def failure(error_class="build", **step):
             "ValueError: N",
         ),
         ("error[E0425]: can't find `y`\n --> a.rs:1:2", "error[E0425]: can't find `_`"),
-        ("parse error: expected `)`, got `(` at byte 28", "parse error: expected `)`, got `(`"),
-        ("type mismatch at $.defs[0].fn\nmore", "type mismatch at"),
+        ("parse error: expected `)`, got `(` at byte 28", "parse error: expected `)`"),
+        ("type mismatch at $.defs[0].fn\nmore", "type mismatch"),
     ],
 )
 def test_a_diagnostic_loses_its_particulars(diagnostic, gist):
@@ -38,11 +38,48 @@ def test_a_diagnostic_loses_its_particulars(diagnostic, gist):
     assert signature(failure(stdout=diagnostic), None) == gist
 
 
+# Each is a real diagnostic, with two sets of particulars. No two are of one kind.
+KINDS = [
+    ("# command-line-arguments\n./prog.go:4:10: undefined: {}", "a", "total"),
+    ("# command-line-arguments\n./prog.go:3:14: {} declared but not used", "x", "count"),
+    ("# command-line-arguments\n./prog.go:2:8: imported and not used: {}", '"os"', '"io"'),
+    ("panic: runtime error: index out of range [{}] with length 2\n\ngoroutine 1", "5", "-1"),
+    ("\nprog.hs:2:15: error:\n    Variable not in scope: {}", "f :: Int", "go"),
+    ("\nprog.hs:2:18: error:\n    \u2022 Couldn't match type {}\n  |", "`Int'", "`[Char]'"),
+    ("\nprog.hs:4:1: error:\n    parse error{}", "", " (possibly incorrect indentation)"),
+    ("error: [type-mismatch] {}", "main: type mismatch: expected Int, got Bool", "f: type mis"),
+    ("error: [unbound-var] {}: unknown identifier: `x`", "main", "length"),
+    ("parse error: expected `)` {} at byte 9", "(end of fn-def), got `(`", "(end of if), got `x`"),
+    ("json: missing field `t` (of var) {} at line 1 column 2", "", "in definition `f`"),
+    ("prog.c:1:14: error: unknown type name 'nint'{}", "", "; did you mean 'int'?"),
+    ("prog.c:(.text+0x1): undefined reference to `{}'\ncollect2: error: ld returned 1", "f", "g"),
+    ("thread 'main' ({}) panicked at prog.rs:3:23:\nindex out of bounds", "17", "2041"),
+    ("thread 'main' ({}) panicked at prog.rs:3:23:\nattempt to divide by zero", "17", "2041"),
+    ("prog.js:2\n  throw error({0});\n  ^\n\nReferenceError: {0} is not defined", "a", "b"),
+    ('File "prog.ml", line 2, characters 19-26:\nError: Unbound value {}', "f", "total"),
+    ("prog.rkt:2:11: {0}: unbound identifier\n  in: {0}", "f", "sum-of"),
+    ('Error in {0}(1) : could not find function "{0}"\nExecution halted', "f", "g"),
+    ("ParseError:\n# Error @ prog.jl:2:{}\nf(\n#  \u2514 \u2500\u2500 Expected `)`", "1", "9"),
+    ("\x1b[31mE       NameError: name '{}' is not defined\x1b[0m\n1 failed", "f", "g"),
+    ("terminate called after throwing an instance of 'std::bad_alloc'{}", "", "\n  what(): x"),
+    ("terminate called after throwing an instance of 'std::out_of_range'{}", "", "\n  what(): x"),
+]
+
+
+def test_each_kind_of_error_has_one_row():
+    rows = [
+        {signature(failure(stderr=text.format(each)), None) for each in particulars}
+        for text, *particulars in KINDS
+    ]
+    assert [row for row in rows if len(row) > 1] == []
+    assert len(set.union(*rows)) == len(KINDS)
+
+
 def test_a_cohort_s_pattern_gives_the_code_where_it_matches():
     check = failure(stderr="error: [unbound-var] main: unknown")
     assert signature(check, r"\[([a-z-]+)\]") == "unbound-var"
     assert signature(check, r"unbound-\w+") == "unbound-var"
-    assert signature(check, r"E\d+") == "error: [unbound-var] main: unknown"
+    assert signature(check, r"E\d+") == "error: [unbound-var] _"
 
 
 def test_failures_without_a_diagnostic_are_named_too():
