@@ -1,10 +1,16 @@
 """A model, what it uses and what that costs."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from attrs import Factory, frozen
+from attrs import Factory, field, frozen
 
 BYTES_PER_TOKEN = 4  # For estimates.
+DOLLARS = "USD"  # The currency of the price table, and of the costs that providers report.
+BATCH_SHARE = 0.5  # Of the usual price, at both OpenAI and Anthropic.
+_WRITE_PREMIUM = 1.25  # Likewise.
+
+Api = Literal["chat", "messages", "responses"]
 
 
 @frozen
@@ -24,20 +30,56 @@ class Usage:
 
 
 @frozen
-class Price:
-    """Money per million tokens, in one currency for the whole experiment."""
+class Rates:
+    """Money per million tokens."""
 
     input: float
     output: float
     cached_input: float | None = None
+    cache_write: float | None = None
+
+    @property
+    def read_rate(self) -> float:
+        return self.input if self.cached_input is None else self.cached_input
+
+    @property
+    def write_rate(self) -> float:
+        return self.input * _WRITE_PREMIUM if self.cache_write is None else self.cache_write
+
+    def saved_by_caching(self, cached_tokens: int, cache_write_tokens: int) -> float:
+        """What reads saved, less what writes cost extra, so it may be negative."""
+        return (
+            cached_tokens * (self.input - self.read_rate)
+            + cache_write_tokens * (self.input - self.write_rate)
+        ) / 1e6
 
     def of(self, usage: Usage) -> float:
-        cached_rate = self.input if self.cached_input is None else self.cached_input
         return (
-            (usage.prompt_tokens - usage.cached_tokens) * self.input
-            + usage.cached_tokens * cached_rate
+            (usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens) * self.input
+            + usage.cached_tokens * self.read_rate
+            + usage.cache_write_tokens * self.write_rate
             + usage.completion_tokens * self.output
         ) / 1e6
+
+
+@frozen
+class Tier(Rates):
+    """The rates of a whole call whose prompt has more tokens than `above`."""
+
+    above: int = field(kw_only=True)
+
+
+@frozen
+class Price(Rates):
+    """`currency` is None where the user named none. `table` is the source of a listed price."""
+
+    currency: str | None = None
+    tiers: tuple[Tier, ...] = ()
+    table: str | None = None
+
+    def of(self, usage: Usage) -> float:
+        reached = [tier for tier in self.tiers if usage.prompt_tokens > tier.above]
+        return max(reached, key=lambda tier: tier.above).of(usage) if reached else super().of(usage)
 
 
 @frozen
@@ -58,12 +100,29 @@ class Model:
     retry_waits: tuple[float, ...] = (1, 4, 16)
     ca_file: str | None = None
     price: Price | None = None
+    api: Api = "chat"
+    stream: bool = True
+    cache: bool = True
+    batch: bool = False
+    patience: float = 1800
+
+    @property
+    def price_share(self) -> float:
+        """How much of `price` its calls pay."""
+        return BATCH_SHARE if self.batch else 1
+
+    def saved_by_caching(self, cached_tokens: int, cache_write_tokens: int) -> float | None:
+        """For any number of calls, at the lowest tier's rates. None if there is no price."""
+        if self.price is None:
+            return None
+        return self.price.saved_by_caching(cached_tokens, cache_write_tokens) * self.price_share
 
     @property
     def terms(self) -> dict[str, object]:
-        """All the settings that decide a reply. Keys, deadlines, rates and prices do not."""
+        """All the settings that decide a reply. Keys, prices, and how it is delivered do not."""
+        route = "" if self.api == "chat" else f" ({self.api})"
         return {
-            "endpoint": self.base_url.rstrip("/"),
+            "endpoint": self.base_url.rstrip("/") + route,
             "id": self.id,
             "temperature": "omit" if self.temperature == "omit" else float(self.temperature),
             "max_tokens": self.max_tokens,
@@ -71,3 +130,26 @@ class Model:
             "body": self.body,
             "headers": self.headers,
         }
+
+
+def currency_of(models: Mapping[str, Model]) -> str | None:
+    """The one currency of a run's money. None if its prices name none."""
+    return next((model.price.currency for model in models.values() if model.price), DOLLARS)
+
+
+def cost_of(
+    models: Mapping[str, Model],
+    name: str,
+    usage: Usage,
+    reported: float | None = None,
+    *,
+    batch: bool = False,
+) -> float | None:
+    """What a call cost, in the run's currency, or None if that is not known.
+
+    The user's own price comes first, then what the provider `reported`, then the table's price.
+    """
+    price = models[name].price
+    if price is None or (price.table and reported is not None):
+        return reported if currency_of(models) == DOLLARS else None
+    return price.of(usage) * (BATCH_SHARE if batch else 1)

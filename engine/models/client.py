@@ -1,7 +1,7 @@
 """One attempt at a call: the request as it is sent, and what the answer amounts to."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import orjson
 from attrs import evolve
@@ -44,7 +44,15 @@ class Client:
     def worst_case(self, request: Request) -> Usage:
         return Usage(_prompt_bytes(request), self._model.max_tokens)
 
-    def call(self, request: Request) -> tuple[ReplyReceived | Setback, str | None]:
+    def warming_pays(self, request: Request) -> bool:
+        """Whether calls that share this one's spec cost less once one reply has begun."""
+        price = self._model.price
+        is_cheaper = price is not None and price.read_rate < price.input
+        return self._model.cache and is_cheaper and len(request.messages[0]["content"]) >= 2048
+
+    def call(
+        self, request: Request, on_data: Callable[[int], None] = lambda events: None
+    ) -> tuple[ReplyReceived | Setback, str | None]:
         """The outcome, and the id that the server gave the request."""
         sent = time.monotonic()
         payload = orjson.dumps({**self._fields, "messages": request.messages})
@@ -54,7 +62,12 @@ class Client:
             fault, said = faults.of_exception(error)
             if fault is faults.STALE_CONNECTION and retries_spent(request, fault) == fault.retries:
                 fault = faults.CONNECTION
-            return Setback(fault, f"calling {self._place}", said), None
+            setback = Setback(fault, f"calling {self._place}", said)
+            if fault is faults.TIMEOUT:
+                billed = evolve(self.worst_case(request), estimated=True)
+                setback = setback._replace(usage=billed, unanswered=True)
+            return setback, None
+        on_data(1)
         ms = round((time.monotonic() - sent) * 1000)
         request_id = self._request_id(answer)
         return self._read(request, answer, request_id, ms), request_id

@@ -9,7 +9,11 @@ from .interface import Request
 
 
 class Setback(NamedTuple):
-    """A fault as one attempt met it. `said` is the server's text, and not yet redacted."""
+    """A fault as one attempt met it. `said` is the server's text, and not yet redacted.
+
+    A call is `unanswered` if it was sent and may be billed, though no usage came. Its `usage` is
+    then the worst case.
+    """
 
     fault: CallFault
     summary: str
@@ -17,6 +21,7 @@ class Setback(NamedTuple):
     usage: Usage = Usage()
     cost: float | None = None
     requested_wait: float | None = None
+    unanswered: bool = False
 
 
 def retries_spent(request: Request, fault: CallFault) -> int:
