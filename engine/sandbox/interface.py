@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol
 from ...events.cohort import Command
 from .access import Access
 
+CACHE = "{cache}"  # In a cohort, a folder for build caches that lasts as long as the sweep.
+
 
 class Denial(NamedTuple):
     """Something that a command asked the kernel for, and that confinement refused.
@@ -21,7 +23,11 @@ class Denial(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """`status` is the exit status, or minus the signal. `limit` names the limit that it broke."""
+    """`status` is the exit status, or minus the signal. `limit` names the limit that it broke.
+
+    One that failed `had_helpers` if it started other processes, whose death it may report as its
+    own failure. One that timed out `slept` if much of that time passed in sleep.
+    """
 
     status: int
     stdout: bytes
@@ -29,6 +35,8 @@ class Finished(NamedTuple):
     limit: str | None
     seconds: float
     denied: tuple[Denial, ...] = ()
+    had_helpers: bool = True
+    slept: bool = False
 
 
 class Workspace(Protocol):
@@ -37,6 +45,8 @@ class Workspace(Protocol):
     def lay(self, files: Mapping[str, str | bytes]) -> None: ...
 
     def remove(self, names: Iterable[str]) -> None: ...
+
+    def has(self, name: str) -> bool: ...
 
     def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
         """Raises OSError if the command cannot be started."""

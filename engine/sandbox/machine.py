@@ -77,6 +77,9 @@ class _Workspace:
     def remove(self, names: Iterable[str]) -> None:
         self._scratch.remove(names)
 
+    def has(self, name: str) -> bool:
+        return os.path.lexists(os.path.join(self._scratch.path, name))
+
     def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
         os.chdir(self._scratch.path)
         return self._runner.run(command, self._env, stdin.encode(), timeout, self._thread)
