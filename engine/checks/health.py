@@ -1,128 +1,143 @@
-"""Telling a broken toolchain from a broken program, which no diagnostic can be trusted to do.
+"""Holding each failure until the toolchain has shown that it still works. blame.py has the rule.
 
-No failure stands until the cohort's baseline program, checked after it, ends as it always has.
-Failures that come together share one such check, so the busier the cores, the less it costs.
+A green check that began after the failure shows it at no cost. Otherwise the cohort's baseline is
+checked, once a core is free for it, and that one check serves every failure that is waiting.
 """
 
-import re
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
 
 from ...events.plan import Plan
-from ...events.task import listing
-from ...events.types import Baseline, Step
-from .interface import CANNOT_START, Checker, CheckFault, Job, Outcome, Verdict
+from ...events.task import Task
+from ...events.types import Baseline, first_failure
+from ..sandbox.interface import Denial
+from ..toolchains.presets import KNOWN_GOOD_OUTPUT
+from . import blame
+from .interface import Checker, CheckFault, Job, Outcome, Verdict
 
-NOT_EXECUTABLE = (126, 127)
-_ENVIRONMENTAL = re.compile(
-    r"No space left|Disk quota|not found|No such file|Permission denied|cannot execute"
-    r"|loading shared librar|Cannot allocate memory|Read-only file system|not permitted"
-    r"|Resource temporarily unavailable|Input/output error|No module named"
-)
-
-_DENIAL = re.compile(r"^.*Permission denied.*", re.MULTILINE)
-_PATH = re.compile(r"(?<!\w)~?/[^\s'\":]+")
-
-_Held = list[tuple[Verdict, Future[Outcome]]]
+NO_TASK = ""  # The task of a baseline that is a preset's own program.
+_PATIENCE = 16  # Checks for each slot that may begin while a failure waits for a free core.
 
 
-def looks_environmental(outcome: Outcome) -> bool:
-    if isinstance(outcome, CheckFault) or outcome.error_class in (None, "output"):
-        return False
-    step = outcome.steps[-1]
-    return step.status in NOT_EXECUTABLE or bool(_ENVIRONMENTAL.search(step.diagnostic))
+def baseline_job(plan: Plan, cohort: str, baseline: Baseline) -> Job:
+    if baseline.task == NO_TASK:
+        task = Task(NO_TASK, "", KNOWN_GOOD_OUTPUT)
+        return Job(cohort, task, baseline.program, warms=True, by_status=True)
+    return Job(cohort, plan.task_for(cohort, baseline.task), baseline.program, warms=True)
 
 
-def ending(outcome: Outcome) -> str:
-    """How a check ended, without anything that varies from one time or machine to the next."""
-    if isinstance(outcome, CheckFault):
-        return outcome.cause
-    if outcome.error_class is None:
-        return "green"
-    text = f"{outcome.error_class}, status {outcome.steps[-1].status}"
-    return f"{text}, something missing" if looks_environmental(outcome) else text
+class _Held(NamedTuple):
+    """`begun` is how many checks had begun when this one failed."""
 
-
-def last_words(outcome: Outcome) -> str:
-    if isinstance(outcome, CheckFault):
-        return outcome.detail
-    step = outcome.steps[-1]
-    return step.limit or step.diagnostic.strip()[-2000:] or ending(outcome)
-
-
-def _fault_of_setup(job: Job, step: Step, *, is_proven: bool) -> CheckFault | None:
-    """Faults that a baseline may never meet. `is_proven` says that some program has been green."""
-    if step.stderr.startswith(CANNOT_START) and not is_proven:
-        mend = "No stage made it. Correct the command, or add a reference to prove it right."
-        return CheckFault("toolchain_fault", f"{step.stderr}. {mend}", general=False)
-    is_the_tools_doing = not is_proven or (step.case is None and not step.hidden)
-    for line in _DENIAL.findall(step.diagnostic) if is_the_tools_doing else ():
-        names = [name for path in _PATH.findall(line) for name in re.findall(r"[\w-]{4,}", path)]
-        if names and not any(name in listing(job.program) for name in names):
-            detail = f"confinement denied a path that the program never names: {line[:300]}"
-            mend = "Add it to `uses`, and start a new run with --reuse."
-            return CheckFault("toolchain_fault", f"{detail}. {mend}", general=False)
-    return None
+    failure: Verdict
+    result: Future[Outcome]
+    begun: int
 
 
 class HealthCheck:
-    """Submits checks, and turns a failure that is the toolchain's into a fault."""
+    """Submits checks, and turns a failure that is not the model's into a fault."""
 
     def __init__(self, checker: Checker, plan: Plan, baselines: Mapping[str, Baseline]) -> None:
         self._checker, self._plan, self._baselines = checker, plan, baselines
         self._lock = threading.Lock()
-        self._waiting: dict[str, _Held] = {}  # A cohort is here while its baseline is under way.
+        self._held: defaultdict[str, list[_Held]] = defaultdict(list)
+        self._probing: set[str] = set()
+        self._begun = self._running = 0
 
     def submit(self, job: Job) -> Future[Outcome]:
         result: Future[Outcome] = Future()
-        self._check(job, partial(self._hold, job, result))
+        with self._lock:
+            self._begun += 1
+            self._running += 1
+            number = self._begun
+        self._check(job, partial(self._checked, job.cohort, number, result))
         return result
 
-    def probe(self, cohort: str, then: Callable[[CheckFault | None], None]) -> None:
-        """Check the cohort's baseline, and pass on the fault if it ends in another way."""
-        baseline = self._baselines[cohort]
+    def probe(self, cohort: str, then: Callable[[Outcome], None]) -> None:
+        """Check the cohort's baseline. It gives a fault if the toolchain has changed."""
+        self._probe(baseline_job(self._plan, cohort, self._baselines[cohort]), then)
 
-        def compare(outcome: Outcome) -> None:
-            if ending(outcome) == baseline.ending:
-                then(None)
-            elif isinstance(outcome, CheckFault) and outcome.general:
-                then(outcome)
-            else:
-                known = "known to be green" if baseline.program else "that is empty"
-                detail = (
-                    f"the toolchain of cohort {cohort} no longer works as it did. On a program "
-                    f"{known}, for task {baseline.task}, it now says: {last_words(outcome)}"
-                )
-                then(CheckFault("toolchain_fault", detail))
-
-        task = self._plan.task_for(cohort, baseline.task)
-        self._check(Job(cohort, task, baseline.program), compare)
-
-    def _hold(self, job: Job, result: Future[Outcome], outcome: Outcome) -> None:
-        cohort = job.cohort
-        if isinstance(outcome, Verdict) and outcome.error_class not in (None, "output"):
-            is_proven = bool(self._baselines[cohort].program)
-            outcome = _fault_of_setup(job, outcome.steps[-1], is_proven=is_proven) or outcome
-        if isinstance(outcome, CheckFault) or outcome.error_class is None:
+    def _checked(self, cohort: str, number: int, result: Future[Outcome], outcome: Outcome) -> None:
+        has_failed = isinstance(outcome, Verdict) and outcome.error_class is not None
+        vouched: list[_Held] = []
+        with self._lock:
+            self._running -= 1
+            if isinstance(outcome, Verdict) and has_failed:
+                self._held[cohort].append(_Held(outcome, result, self._begun))
+            elif isinstance(outcome, Verdict):
+                waiting, self._held[cohort] = self._held[cohort], []
+                for held in waiting:
+                    is_vouched = held.begun < number and not held.failure.denied
+                    (vouched if is_vouched else self._held[cohort]).append(held)
+        if not has_failed:
             result.set_result(outcome)
-            return
-        with self._lock:
-            if cohort in self._waiting:
-                self._waiting[cohort].append((outcome, result))
-                return
-            self._waiting[cohort] = []
-        self.probe(cohort, partial(self._release, cohort, [(outcome, result)]))
+        self._release(cohort, vouched, ())
+        self._probe_where_due()
 
-    def _release(self, cohort: str, held: _Held, fault: CheckFault | None) -> None:
-        for verdict, result in held:
-            result.set_result(fault or verdict)
+    def _probe_where_due(self) -> None:
         with self._lock:
-            if held := self._waiting.pop(cohort):
-                self._waiting[cohort] = []
-        if held:
-            self.probe(cohort, partial(self._release, cohort, held))
+            slots = self._checker.slots
+            due = {
+                cohort: held
+                for cohort, held in self._held.items()
+                if held and cohort not in self._probing
+                if self._running <= slots or self._begun - held[0].begun > _PATIENCE * slots
+            }
+            for cohort in due:
+                self._probing.add(cohort)
+                del self._held[cohort]
+        for cohort, held in due.items():
+            job = self._least_job(cohort, [each.failure for each in held])
+            self._probe(job, partial(self._probed, cohort, held))
+
+    def _least_job(self, cohort: str, failures: list[Verdict]) -> Job:
+        """As much of the baseline as these failures call for."""
+        baseline = self._baselines[cohort]
+        job = baseline_job(self._plan, cohort, baseline)
+        if any(failure.denied for failure in failures):
+            return evolve(job, watched=True)
+        if baseline.ending != blame.GREEN or job.task.is_driven:
+            return job
+        if any(first_failure(failure.steps).case is not None for failure in failures):
+            return evolve(job, task=evolve(job.task, cases=()))
+        return evolve(job, stages=max(len(failure.steps) for failure in failures))
+
+    def _probe(self, job: Job, then: Callable[[Outcome], None]) -> None:
+        before = self._baselines[job.cohort].ending
+
+        def compare(outcome: Outcome, first: str | None = None) -> None:
+            now = blame.ending(outcome)
+            if isinstance(outcome, CheckFault) and outcome.general:
+                then(outcome)
+            elif first is None and not blame.ends_as_before(now, before):
+                self._check(job, partial(compare, first=now))
+            elif first is not None and blame.has_changed(first, now, before):
+                then(_broken(job, outcome))
+            else:
+                then(Verdict((), denied=outcome.denied))
+
+        self._check(job, compare)
+
+    def _probed(self, cohort: str, held: list[_Held], outcome: Outcome) -> None:
+        if isinstance(outcome, CheckFault):
+            for each in held:
+                each.result.set_result(outcome)
+        else:
+            self._release(cohort, held, outcome.denied)
+        with self._lock:
+            self._probing.remove(cohort)
+        self._probe_where_due()
+
+    def _release(self, cohort: str, held: list[_Held], harmless: tuple[Denial, ...]) -> None:
+        for failure, result, _ in held:
+            fault = blame.unfair_trial(failure, self._baselines[cohort], harmless)
+            result.set_result(fault or failure)
 
     def _check(self, job: Job, then: Callable[[Outcome], None]) -> None:
         def done(future: Future[Outcome]) -> None:
@@ -134,3 +149,13 @@ class HealthCheck:
             self._checker.submit(job).add_done_callback(done)
         except RuntimeError as error:
             then(CheckFault("harness_fault", str(error)))
+
+
+def _broken(job: Job, outcome: Outcome) -> CheckFault:
+    program = "a program known to be green" if job.program else "an empty program"
+    task = "" if job.task.id == NO_TASK else f", for task {job.task.id}"
+    return CheckFault(
+        "toolchain_fault",
+        f"the toolchain of cohort {job.cohort} no longer works as it did. "
+        f"On {program}{task}, it now says: {blame.last_words(outcome)}",
+    )

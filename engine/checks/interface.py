@@ -7,26 +7,44 @@ from attrs import frozen
 
 from ...events.task import Submission, Task
 from ...events.types import Step, Toolchain
-
-CANNOT_START = "cannot start"  # How the diagnostic begins when the built program is not there.
+from ..sandbox.interface import Denial
 
 
 @frozen
 class Job:
-    """`task` is in the cohort's language. Only the user's own programs are ever `trusted`."""
+    """`task` is in the cohort's language.
+
+    trusted      Runs unconfined. Only the user's own programs ever do.
+    warms        The program is the user's own, so it may fill the build caches.
+    watched      Reports all that confinement denies it, which is slower.
+    by_status    A run that exits 0 passes, whatever it prints.
+    stages       Ends after this many stages, and is green if they all pass.
+    tries_match  Runs no program. The `match` command judges each expected output instead.
+    """
 
     cohort: str
     task: Task
     program: Submission
     trusted: bool = False
+    warms: bool = False
+    watched: bool = False
+    by_status: bool = False
+    stages: int | None = None
+    tries_match: bool = False
 
 
 @frozen
 class Verdict:
-    """Green when `error_class` is None; else a step has `failed`, unless there was no program."""
+    """Green when `error_class` is None; else a step has `failed`, unless there was no program.
+
+    `denied` is what confinement refused and may be to blame for. `is_unbuilt` says that the stages
+    passed without making the file that the next command starts.
+    """
 
     steps: tuple[Step, ...]
     error_class: str | None = None
+    denied: tuple[Denial, ...] = ()
+    is_unbuilt: bool = False
 
 
 @frozen
@@ -36,6 +54,7 @@ class CheckFault:
     cause: str
     detail: str
     general: bool = True
+    denied: tuple[Denial, ...] = ()
 
 
 Outcome = Verdict | CheckFault

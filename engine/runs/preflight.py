@@ -2,32 +2,39 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from queue import SimpleQueue
 from typing import Literal
 
 from attrs import Factory, define, evolve
 
+from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan
-from ...events.task import Submission
-from ...events.types import Baseline, RunStarted
+from ...events.task import Submission, Task
+from ...events.types import Baseline, RunStarted, first_failure
 from ..checks.batch import check_all
-from ..checks.health import NOT_EXECUTABLE, HealthCheck, ending, last_words, looks_environmental
+from ..checks.blame import COMPILER_CRASH, GREEN, ending, last_words
+from ..checks.health import NO_TASK, HealthCheck, baseline_job
 from ..checks.interface import Checker, CheckFault, Job, Outcome, Verdict
 from ..conversation.feedback import feedback
 from ..toolchains.fingerprint import differences
+from ..toolchains.presets import load_preset
+from .diagnosis import confinement_trouble
 
 References = dict[tuple[str, str], Submission]
 """Reference solutions by cohort and task."""
 
 _Kind = Literal["reference", "empty program", "first_attempt"]
 _PROBLEMS_SHOWN = 5
+_TASKS_NAMED = 3
+_NOT_EXECUTABLE = (126, 127)
 _NO_SUCH_FILE = re.compile(r"No such file|Cannot find module|[Cc]an(no|')t open")
 _NUMBERS = re.compile(r"\d+")
-_CONFINEMENT_HINT = (
-    "It does so only under confinement. Name the folders that the toolchain reads in the "
-    "cohort's `uses`, and its caches in `writable`."
+_MATCH_MEND = (
+    "Mend the command. It may import the modules beside it if they lie in a folder of their own, "
+    "below the experiment's."
 )
 
 
@@ -45,35 +52,14 @@ def preflight(
 ) -> Findings:
     """`thorough` adds, for every task, that an empty program fails. None leaves tasks untried."""
     checker.protections()
-    findings = Findings()
-    diagnosed: set[str] = set()
-    quickest: dict[str, int] = {}
-    jobs = () if references is None else _jobs(plan, references, thorough=thorough)
-    for kind, job, outcome in check_all(checker.submit, checker.slots, jobs):
-        subject = f"{job.cohort}/{job.task.id}: the {kind}"
-        if isinstance(outcome, CheckFault) or outcome.error_class:
-            if kind == "reference":
-                problem = f"{subject} fails. {_in_full(plan, job, outcome)}"
-                if job.cohort not in diagnosed and _confinement_matters(checker, job, outcome):
-                    problem += f"\n{_CONFINEMENT_HINT}"
-                diagnosed.add(job.cohort)
-                findings.problems.append(problem)
-        elif kind == "reference":
-            findings.passed += 1
-            ms = sum(step.ms for step in outcome.steps)
-            if ms < quickest.get(job.cohort, math.inf):
-                quickest[job.cohort] = ms
-                findings.baselines[job.cohort] = Baseline(job.task.id, job.program, "green")
-        else:
-            findings.problems.append(f"{subject} passes, but it must fail.")
+    trial = _Trial(plan, checker)
+    if references is not None:
+        trial.try_programs(_programs(plan, references, thorough=thorough))
+        trial.try_match_commands(references)
     first_tasks = dict(reversed(list(plan.pairs())))
-    for name in (name for name in plan.cohorts if name not in {*quickest, *diagnosed}):
-        job = Job(name, plan.task_for(name, first_tasks[name]), "")
-        outcome = checker.submit(job).result()
-        findings.baselines[name] = Baseline(job.task.id, "", ending(outcome))
-        if problem := _doubt(checker, job, outcome):
-            findings.problems.append(f"{name}: the toolchain does not work. {problem}")
-    return findings
+    for name in plan.cohorts:
+        trial.settle_baseline(name, first_tasks[name])
+    return Findings(trial.baselines, list(trial.problems()), trial.passed)
 
 
 def require_health(plan: Plan, references: References | None, checker: Checker) -> Findings:
@@ -92,34 +78,150 @@ def require_health(plan: Plan, references: References | None, checker: Checker) 
 def require_sameness(start: RunStarted, baselines: dict[str, Baseline], checker: Checker) -> None:
     """A resume must check programs just as the run did so far."""
     mend = "Put it back, or start a new run with --reuse, which buys no reply twice."
-    if changed := differences(start.toolchains, checker.toolchains):
+    if changed := differences(start.toolchains, checker.toolchains, on_one_machine=True):
         raise InputError(f"the toolchain has changed since this run began: {changed}. {mend}")
     checker.protections()
     health = HealthCheck(checker, start.plan, baselines)
-    faults: SimpleQueue[CheckFault | None] = SimpleQueue()
+    outcomes: SimpleQueue[Outcome] = SimpleQueue()
     for cohort in baselines:
-        health.probe(cohort, faults.put)
+        health.probe(cohort, outcomes.put)
     for _ in baselines:
-        if fault := faults.get():
-            raise InputError(f"{fault.detail}\n{mend}")
+        if isinstance(outcome := outcomes.get(), CheckFault):
+            raise InputError(f"{outcome.detail}\n{mend}")
 
 
-def _jobs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tuple[_Kind, Job]]:
+class _Trial:
+    """Takes the user's own programs through the checker, and notes each problem once."""
+
+    def __init__(self, plan: Plan, checker: Checker) -> None:
+        self._plan, self._checker = plan, checker
+        self.baselines: dict[str, Baseline] = {}
+        self.passed = 0
+        self._quickest: dict[str, int] = {}
+        self._diagnosed: set[str] = set()
+        # By cohort and the gist of the problem: its first wording, and the tasks that have it.
+        self._wording: dict[tuple[str, str], str] = {}
+        self._tasks: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def try_programs(self, jobs: Iterator[tuple[_Kind, Job]]) -> None:
+        for kind, job, outcome in check_all(self._checker.submit, self._checker.slots, jobs):
+            if isinstance(outcome, CheckFault) or outcome.error_class:
+                if kind == "reference":
+                    problem = f"the reference fails. {_in_full(self._plan, job, outcome)}"
+                    self._note(job, problem, self._diagnosis(job, outcome))
+            elif kind == "reference":
+                self.passed += 1
+                ms = sum(step.ms for step in outcome.steps)
+                if ms < self._quickest.get(job.cohort, math.inf):
+                    self._quickest[job.cohort] = ms
+                    self.baselines[job.cohort] = Baseline(job.task.id, job.program, GREEN)
+            else:
+                self._note(job, f"the {kind} passes, but it must fail.")
+
+    def try_match_commands(self, references: References) -> None:
+        """A reference has tried the command on its task already."""
+        plan, checker = self._plan, self._checker
+        jobs: dict[object, tuple[None, Job]] = {}
+        for name, task_id in plan.pairs():
+            cohort, task = plan.cohorts[name], plan.task_for(name, task_id)
+            match = cohort.match or plan.settings.match
+            if not isinstance(match, str) and (name, task_id) not in references and not task.test:
+                key = (match, task_id, task.stdin, task.expected_stdout, task.cases)
+                jobs.setdefault(key, (None, Job(name, task, "", tries_match=True)))
+        for _, job, outcome in check_all(checker.submit, checker.slots, jobs.values()):
+            if isinstance(outcome, CheckFault):
+                problem = f"on the expected output, {outcome.detail}\n{_MATCH_MEND}"
+            elif outcome.error_class and job.cohort not in self.baselines:
+                # Had a reference been green, the expected text might be a pattern or a hint.
+                said = first_failure(outcome.steps).stderr.strip()[-1000:]
+                mend = "Mend the command or, if it is right, prove that with a reference."
+                problem = f"the match command rejects the expected output. {mend}\n{said}".strip()
+            else:
+                continue
+            self._note(job, problem, self._diagnosis(job, outcome))
+
+    def settle_baseline(self, name: str, first_task: str) -> None:
+        """For a cohort that has no reference: its preset's program, or else an empty one."""
+        if name in self.baselines or name in self._diagnosed:
+            return
+        cohort = self._plan.cohorts[name]
+        if cohort.language:
+            baseline = Baseline(NO_TASK, load_preset(cohort.language).known_good, GREEN)
+            job = baseline_job(self._plan, name, baseline)
+            outcome = self._checker.submit(job).result()
+            if ending(outcome) == GREEN:
+                self.baselines[name] = baseline
+                return
+            if _keeps_its_preset(cohort):
+                said = f"On a program known to be green it says: {last_words(outcome)}"
+                self._note_broken(name, said + self._diagnosis(job, outcome))
+                return
+        baseline = Baseline(first_task, _empty(self._plan.task_for(name, first_task)), "")
+        job = baseline_job(self._plan, name, baseline)
+        outcome = self._checker.submit(job).result()
+        self.baselines[name] = evolve(baseline, ending=ending(outcome))
+        if isinstance(outcome, CheckFault) and outcome.cause == "checker_fault":
+            return  # A `match` command need not cope with no output at all.
+        if trouble := self._diagnosis(job, outcome):
+            self._note_broken(name, last_words(outcome) + trouble)
+        elif doubt := _doubt(outcome):
+            self._note_broken(name, doubt)
+
+    def problems(self) -> Iterator[str]:
+        for key, wording in self._wording.items():
+            cohort, tasks = key[0], self._tasks[key]
+            if len(tasks) <= 1:
+                yield f"{'/'.join((cohort, *tasks))}: {wording}"
+                continue
+            named = tasks if len(tasks) <= _TASKS_NAMED else [*tasks[:_TASKS_NAMED], "..."]
+            yield f"{cohort}, {len(tasks)} tasks ({', '.join(named)}): {wording}"
+
+    def _note(self, job: Job, problem: str, diagnosis: str = "") -> None:
+        key = (job.cohort, _gist(problem))
+        self._wording.setdefault(key, problem + diagnosis)
+        self._tasks[key].append(job.task.id)
+
+    def _note_broken(self, cohort: str, problem: str) -> None:
+        self._wording[cohort, problem] = f"the toolchain does not work. {problem}"
+
+    def _diagnosis(self, job: Job, outcome: Outcome) -> str:
+        """Once for each cohort, since it takes several more checks."""
+        if job.cohort in self._diagnosed:
+            return ""
+        self._diagnosed.add(job.cohort)
+        trouble = confinement_trouble(self._checker, job, outcome)
+        return f"\n{trouble}" if trouble else ""
+
+
+def _programs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tuple[_Kind, Job]]:
     for cohort, task_id in plan.pairs():
         task = plan.task_for(cohort, task_id)
         if (reference := references.get((cohort, task_id))) is not None:
-            yield "reference", Job(cohort, task, reference)
+            yield "reference", Job(cohort, task, reference, warms=True)
         if thorough or task.hidden_files:
-            yield "empty program", Job(cohort, task, "")
+            yield "empty program", Job(cohort, task, _empty(task), warms=True)
         if task.first_attempt is not None:
             yield "first_attempt", Job(cohort, task, task.first_attempt)
+
+
+def _empty(task: Task) -> Submission:
+    """With no file of its own, a submission leaves the task's stubs in place."""
+    return {} if task.solution_files else ""
+
+
+def _keeps_its_preset(cohort: Cohort) -> bool:
+    keys = load_preset(cohort.language, cohort.program).keys
+    given = [*(stage["command"] for stage in keys["stages"]), keys["run"]]
+    return given == [*(list(stage.command) for stage in cohort.stages), list(cohort.run)]
 
 
 def _in_full(plan: Plan, job: Job, outcome: Outcome) -> str:
     """The feedback, with nothing hidden, since this is for the task's author."""
     if isinstance(outcome, CheckFault):
         return outcome.detail
-    step, task = outcome.steps[-1], job.task
+    if outcome.error_class == COMPILER_CRASH:
+        return f"{COMPILER_CRASH}: {last_words(outcome)}"
+    step, task = first_failure(outcome.steps), job.task
     if step.case:
         task = evolve(task, expected_stdout=task.cases[step.case - 1].expected_stdout)
     text = feedback(
@@ -131,37 +233,24 @@ def _in_full(plan: Plan, job: Job, outcome: Outcome) -> str:
     return f"Hidden case {step.case}, {text}" if step.case else text
 
 
-def _doubt(checker: Checker, job: Job, outcome: Outcome) -> str | None:
-    """With no reference to prove a toolchain, all we have is how it meets an empty program."""
-    if _confinement_matters(checker, job, outcome):
-        return f"{last_words(outcome)}\n{_CONFINEMENT_HINT}"
+def _gist(problem: str) -> str:
+    """Two failures are one if they differ only in numbers, or in what was expected of no output."""
+    if problem.endswith('got ""'):
+        return "no output"
+    return problem if " got " in problem else _NUMBERS.sub("", problem)
+
+
+def _doubt(outcome: Outcome) -> str | None:
+    """With no program to prove a toolchain, all we have is how it meets an empty one."""
     if isinstance(outcome, CheckFault):
-        # A checker need not cope with no output at all.
-        return None if outcome.cause == "checker_fault" else outcome.detail
-    step = outcome.steps[-1]
-    is_missing_a_tool = step.status in NOT_EXECUTABLE and step.case is None
+        return outcome.detail
+    step = first_failure(outcome.steps)
+    is_missing_a_tool = step.status in _NOT_EXECUTABLE and step.case is None
     # The first command cannot be missing a file for want of an earlier one's output.
-    is_first = len(outcome.steps) == 1 and step.status not in NOT_EXECUTABLE
+    is_first = step is outcome.steps[0] and step.status not in _NOT_EXECUTABLE
     is_missing_a_file = is_first and _NO_SUCH_FILE.search(step.diagnostic)
-    if step.status and not step.hidden and (is_missing_a_tool or is_missing_a_file):
+    has_crashed = outcome.error_class == COMPILER_CRASH
+    if step.status and not step.hidden and (is_missing_a_tool or is_missing_a_file or has_crashed):
         mend = "Correct the command or, if it is right, prove that with a reference."
         return f"On an empty program it says: {last_words(outcome)}\n{mend}"
     return None
-
-
-def _confinement_matters(checker: Checker, job: Job, confined: Outcome) -> bool:
-    if isinstance(confined, Verdict):
-        ran_quietly = confined.error_class == "output" and not confined.steps[-1].stderr
-        if ran_quietly or confined.error_class is None:
-            return False
-    free = checker.submit(evolve(job, trusted=True)).result()
-    if ending(free) != ending(confined):
-        return True
-    if _gist(free) == _gist(confined) or looks_environmental(free):
-        return False
-    # The words differ, which means something only if they are the same from one time to the next.
-    return _gist(checker.submit(evolve(job, trusted=True)).result()) == _gist(free)
-
-
-def _gist(outcome: Outcome) -> str:
-    return _NUMBERS.sub("", last_words(outcome))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ...events.cohort import Cohort, Command, Stage
+from ...events.cohort import Cohort, Command, Match, Stage
 from ...events.errors import InputError
 from ...events.log import LOG_NAME
 from ...events.types import Toolchain
@@ -15,14 +15,24 @@ from ..paths import package_folder
 from ..sandbox.access import allow
 from . import discovery
 from .ail import INTERNAL_ERROR, Ail, find_ail
-from .fingerprint import content_hash, files_under
+from .fingerprint import (
+    INSTALLATION,
+    Installed,
+    content_hash,
+    files_under,
+    installation_hash,
+    installed_files,
+)
+from .presets import load_preset
 from .resolved import ResolvedCohort, Setup, WorkerSetup, stamp
 
-JUDGE = "(match)"
+_JUDGE = "(match)"
+_CACHE = "{cache}"  # The sandbox provides this folder, and fills it in.
 _JUDGE_FILES = ("input", "expected", "actual")
 _JUDGE_TIMEOUT = 60
 _BESIDE_THE_EXPERIMENT = re.compile(r"\{here\}/[^:]*")
 _WATCHED_FILES = 200
+_LIBRARIES = ("lib", "lib32", "lib64", "libexec", "include", "share")
 
 
 class LocalToolchains:
@@ -34,26 +44,37 @@ class LocalToolchains:
         self._private = {path.resolve() for path in private}
         self._found: dict[tuple[str, str], Path | None] = {}
         self._ail: Ail | None = None
+        self._installations: dict[frozenset[Path], tuple[list[Installed], str]] = {}
         self.toolchains: dict[str, Toolchain] = {}
-        cohorts = {name: self._resolved(name, cohort) for name, cohort in setup.cohorts.items()}
-        match = setup.settings.match
-        judge = None if isinstance(match, str) else self._resolved(JUDGE, _as_cohort(match))
+        is_used = any(cohort.match is None for cohort in setup.cohorts.values())
+        common_judge = self._judge(_JUDGE, "match", setup.settings.match if is_used else None)
+        cohorts: dict[str, ResolvedCohort] = {}
+        for name, cohort in setup.cohorts.items():
+            own_judge = self._judge(f"{name} {_JUDGE}", f"cohorts.{name}.match", cohort.match)
+            judge = common_judge if cohort.match is None else own_judge
+            cohorts[name] = evolve(self._resolved(name, f"cohorts.{name}", cohort), judge=judge)
         home = os.path.join(Path.home(), "") if Path.home().name else "~/"
         self.ail: str | None = self._ail.description if self._ail else None
+        here = os.path.join(self._here, "")
         self.worker_setup = WorkerSetup(
-            cohorts, judge, setup.settings, setup.confined, self._probes(), home
+            cohorts, setup.settings, setup.confined, self._probes(), home, here
         )
 
-    def _resolved(self, name: str, cohort: Cohort) -> ResolvedCohort:
+    def _judge(self, name: str, where: str, match: Match | None) -> ResolvedCohort | None:
+        if match is None or isinstance(match, str):
+            return None
+        return self._resolved(name, where, _as_cohort(match))
+
+    def _resolved(self, name: str, where: str, cohort: Cohort) -> ResolvedCohort:
         try:
             return self._resolve(name, cohort)
         except InputError as error:
-            where = "match" if name == JUDGE else f"cohorts.{name}"
             raise InputError(f"{where}: {error}") from error
 
     def _resolve(self, name: str, cohort: Cohort) -> ResolvedCohort:
         commands = [*(stage.command for stage in cohort.stages), cohort.run, cohort.version]
         words = [*(word for command in commands for word in command), *cohort.env.values()]
+        self._require_the_folder(cohort, words)
         programs = [command[0] for command in commands if command]
         env = {"PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8"}
         ail = None
@@ -66,14 +87,20 @@ class LocalToolchains:
         chains = {
             program: discovery.with_interpreters(path, env, self._here)
             for program in dict.fromkeys(programs)
-            if (path := self._find(program, env))
+            if (path := self._find(program, env, cohort.language))
         }
         executables = [path for chain in chains.values() for path in chain]
         installed, env = discovery.surroundings(executables, env, self._here)
         writable = self._writable(cohort)
         used = self._used(cohort, words, writable)
+        libraries = {program: _libraries(chain, installed) for program, chain in chains.items()}
         if ail and any(path.resolve().name == "miniail" for path in chains["{ail}"]):
             used["{ail} sources"] = ail.sources.resolve()
+            del libraries["{ail}"]  # It lies in the harness's own installation.
+        if name.endswith(_JUDGE):
+            beside = self._folders_of_their_own(used)
+            libraries |= beside
+            installed += (folder for folders in beside.values() for folder in folders)
 
         cohort = self._completed(cohort, {key: chain[0] for key, chain in chains.items()}, env)
         version = ail.version if ail else ""
@@ -83,16 +110,41 @@ class LocalToolchains:
         skipped = {*self._private, *writable}
         files = chains | {label: list(files_under(root, skipped)) for label, root in used.items()}
         hashes = {label: content_hash(paths, used.get(label)) for label, paths in files.items()}
+        watched = [str(path) for paths in files.values() for path in paths[:_WATCHED_FILES]]
+        for label, folders in libraries.items():
+            parts, digest = self._installation(folders, skipped)
+            if parts:
+                hashes[INSTALLATION + label] = digest
+            if len(parts) <= _WATCHED_FILES:
+                watched += (part.path for part in parts)
         self.toolchains[name] = Toolchain(hashes, version)
-        return ResolvedCohort(
-            cohort,
-            allow((*installed, *executables, *used.values()), writable, self._private, self._here),
-            {
-                str(path): stamp(str(path))
-                for paths in files.values()
-                for path in paths[:_WATCHED_FILES]
-            },
-        )
+        needed = (*installed, *executables, *used.values())
+        access = allow(needed, writable, self._private, self._here)
+        return ResolvedCohort(cohort, access, {path: stamp(path) for path in watched})
+
+    def _require_the_folder(self, cohort: Cohort, words: list[str]) -> None:
+        paths = (*cohort.uses, *cohort.writable)
+        is_relative = any(not path.startswith(("/", "~/", _CACHE)) for path in paths)
+        if (is_relative or any("{here}" in word for word in words)) and not self._here.is_dir():
+            raise InputError(
+                f"it needs the experiment's folder, which has moved from {self._here}. "
+                "Say where it is now with --here FOLDER."
+            )
+
+    def _installation(self, folders: set[Path], skipped: set[Path]) -> tuple[list[Installed], str]:
+        key = frozenset(folders)
+        if key not in self._installations:
+            files = installed_files(folders, skipped)
+            self._installations[key] = files, installation_hash(files)
+        return self._installations[key]
+
+    def _folders_of_their_own(self, used: dict[str, Path]) -> dict[str, set[Path]]:
+        """A `match` script in a folder below the experiment's may import what lies beside it."""
+        here = self._here.resolve()
+        files = {label: path for label, path in used.items() if path.is_file()}
+        return {
+            label: {path.parent} for label, path in files.items() if here in path.parent.parents
+        }
 
     def _completed(self, cohort: Cohort, found: dict[str, Path], env: dict[str, str]) -> Cohort:
         def complete(command: Command) -> Command:
@@ -118,7 +170,7 @@ class LocalToolchains:
         word = word.replace("{ail}", str(self._ail.path)) if self._ail else word
         return word.replace("{here}", str(self._here))
 
-    def _find(self, program: str, env: dict[str, str]) -> Path | None:
+    def _find(self, program: str, env: dict[str, str], language: str) -> Path | None:
         """None for a path in the scratch folder, such as `./prog.bin`."""
         name = self._expand(program)
         if os.sep in name and not os.path.isabs(name):
@@ -132,6 +184,8 @@ class LocalToolchains:
             mend = "Give each word of the command its own quotes"
         elif os.sep in name:
             mend = "Correct it"
+        elif language and name in (preset := load_preset(language)).tools:
+            mend = f"Install {preset.title} with {preset.install}"
         else:
             mend = f"Install it, or write ./{name} if a stage makes it"
         raise InputError(f"{name} {problem}. {mend}.")
@@ -150,7 +204,8 @@ class LocalToolchains:
         return used
 
     def _writable(self, cohort: Cohort) -> list[Path]:
-        folders = [(self._here / self._expand(label)).resolve() for label in cohort.writable]
+        labels = (label for label in cohort.writable if not label.startswith(_CACHE))
+        folders = [(self._here / self._expand(label)).resolve() for label in labels]
         for folder in folders:
             if any(secret.is_relative_to(folder) for secret in self._private):
                 raise InputError(
@@ -166,6 +221,19 @@ class LocalToolchains:
             for pattern in ("*.task.json", "tasks/*.task.json", f"*/{LOG_NAME}"):
                 probes += islice(folder.glob(pattern), 1)
         return tuple(map(str, probes))
+
+
+def _libraries(tools: list[Path], installed: list[Path]) -> set[Path]:
+    """The folders among `installed` that belong to these tools, and not to others on PATH."""
+    paths = {path for tool in tools for path in (tool, tool.resolve())}
+    prefixes = {path.parent.parent for path in paths}
+    above = {parent for path in paths for parent in path.parents}
+    return {
+        folder.resolve()
+        for folder in installed
+        if (folder.name in _LIBRARIES and folder.parent in prefixes)
+        or (folder.name == "node_modules" and folder in above)
+    }
 
 
 def _as_cohort(match: Command) -> Cohort:

@@ -35,21 +35,29 @@ class Setup:
 class ResolvedCohort:
     """A cohort whose commands and `env` are complete, and the access that they need.
 
-    `stamps` are those of its files, to notice a change in the middle of a sweep.
+    `stamps` are those of its files, to notice a change in the middle of a sweep. `judge` is its
+    `match` command, if it has one.
     """
 
     cohort: Cohort
     access: Access
     stamps: dict[str, Stamp]
+    judge: "ResolvedCohort | None" = None
 
 
 @frozen
 class WorkerSetup:
-    """`judge` is the `match` command, if any. No confined command may open one of `probes`."""
+    """No confined command may open one of `probes`. `home` and `here` end with a slash."""
 
     cohorts: dict[str, ResolvedCohort]
-    judge: ResolvedCohort | None
     settings: Settings
     confined: bool
     probes: tuple[str, ...]
     home: str
+    here: str
+
+    @property
+    def resolved(self) -> list[ResolvedCohort]:
+        """Every cohort and `match` command."""
+        cohorts = self.cohorts.values()
+        return [*cohorts, *(cohort.judge for cohort in cohorts if cohort.judge)]

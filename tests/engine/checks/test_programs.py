@@ -188,18 +188,6 @@ def test_a_stage_has_a_time_limit_and_may_report_on_stdout(study):
     assert run.checks("loud")[0]["feedback"] == "lint: on stdout"
 
 
-@pytest.mark.parametrize("crash", ["kill -SEGV $$", "exit 101"])
-def test_a_compiler_that_crashes_is_not_the_models_fault(study, crash):
-    stage = {"name": "build", "command": ["sh", "prog.sh"], "fault_statuses": [101]}
-    study.settings["cohorts"]["sh"]["stages"] = [stage]
-    study.task("crashes", crash)
-    study.task("works", "echo ok")
-    run = study.run(expect=1)
-    assert run.column("final_status") == ["unfinished", "green"]
-    assert run.column("error_classes") == ["", ""]
-    assert run.status == "incomplete"
-
-
 def test_checks_that_share_a_cache_never_see_each_others_output(study):
     build = "cp prog.sh {here}/cache/built; sleep 0.02"
     cohort = {"stages": [{"name": "build", "command": ["sh", "-c", build]}], "writable": ["cache"]}

@@ -1,0 +1,78 @@
+"""What one check does with cases, `match` rules, several files and hidden files."""
+
+import json
+
+import pytest
+from study import SHELL, C, Study
+
+DOUBLING = {
+    "stdin": "1\n",
+    "expected_stdout": "2\n",
+    "cases": [{"stdin": f"{n}\n", "expected_stdout": f"{2 * n}\n"} for n in (2, 3, 4)],
+}
+BY_TASK = ["sh", "-c", 'grep -qx "$1" "$2" || cmp -s "$2" "$3"', "-"]
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("attempt"))
+    study.settings |= {"all_cases": True, "match": "tokens", "tolerance": 0.01, "max_turns": 1}
+    study.settings["cohorts"] = {
+        "common": SHELL,
+        "exact": SHELL | {"match": "exact"},
+        "command": SHELL | {"match": [*BY_TASK, "{task}", "{actual}", "{expected}"]},
+    }
+    some = "read n; [ $n = 2 ] && echo no && exit; [ $n = 3 ] && exit 1; echo $((2 * n))"
+    study.task("some", some, **DOUBLING)
+    study.task("near", "echo ' 1.001  x'", expected_stdout="1.0 x\n")
+    study.task("far", "echo 1.1 x", expected_stdout="1.0 x\n")
+    study.task("its_id", "echo its_id")
+    files = "a.sh\n```sh\necho o$(sh b.sh)\n```\nb.sh\n```sh\necho k\n```\n"
+    stubs = {"prog.sh": "sh a.sh", "a.sh": "", "b.sh": ""}
+    study.task("files", files, solution_files=["a.sh", "b.sh"], files=stubs)
+    return study.run()
+
+
+def test_with_all_cases_every_case_runs_and_the_first_failure_decides(sweep):
+    (check,) = sweep.checks("some", "common")
+    assert [step.get("failed", False) for step in check["steps"][1:]] == [False, True, True, False]
+    assert (check["error_class"], check["feedback"]) == (
+        "output",
+        "output: failed on a hidden case",
+    )
+
+
+def test_each_cohort_has_its_match_and_a_command_learns_the_task(sweep):
+    green = {
+        (row["cohort"], row["task_id"]) for row in sweep.rows if row["final_status"] == "green"
+    }
+    assert {pair for pair in green if pair[1] != "files"} == {
+        ("common", "near"),
+        ("command", "its_id"),
+    }
+
+
+def test_a_submission_of_several_files_is_laid_over_the_stubs(sweep):
+    assert "error_class" not in sweep.checks("files", "exact")[0]
+
+
+def test_a_compiled_driver_is_gone_before_the_run_and_its_data_is_not(study):
+    link = {"name": "link", "command": ["cc", "driver.c", "prog.c", "-o", "tests"], "hidden": True}
+    study.settings["cohorts"] = {"c": C | {"stages": [link], "run": ["./tests"]}}
+    driver = """#include <stdio.h>
+        #include "cases.h"
+        int f(void);
+        int main(void) { if (f() == WANTED && fopen("data.txt", "r")) puts("ok"); }"""
+    hidden = {"driver.c": driver, "cases.h": "#define WANTED 7\n", "data.txt": ""}
+    peek = '#include <stdio.h>\nint f(void) {{ return fopen("{}", "r") ? 7 : 0; }}'
+    programs = (peek.format("driver.c"), peek.format("cases.h"), "int f(void) { return 7; }")
+    study.task("t", *programs, hidden_files=hidden)
+    assert study.run().column("turns_to_green") == ["3"]
+
+
+def test_an_interpreted_driver_stays_though_a_hidden_stage_has_read_it(study):
+    lint = {"name": "lint", "command": ["sh", "-n", "driver.sh"], "hidden": True}
+    study.settings["cohorts"]["sh"] |= {"stages": [lint], "run": ["sh", "-c", "sh driver.sh"]}
+    study.task("t", "f() { echo ok; }", hidden_files={"driver.sh": ". ./prog.sh; f"})
+    run = study.run()
+    assert run.column("turns_to_green") == ["1"], json.dumps(run.checks())

@@ -1,0 +1,129 @@
+"""The rule of blame, with real tools: crashes, accidents and `match` commands that break."""
+
+import shutil
+import signal
+import sys
+
+import psutil
+import pytest
+from study import SHELL, Study, started, wait_for
+
+PYTHON = [sys.executable, "-S"]
+COMPILER = """
+import os, sys
+source = open("prog.sh").read()
+if "raise" in source: {}["missing"]
+if "abort" in source: os.abort()
+if "status" in source: sys.exit(101)
+if "reject" in source: sys.exit("prog.sh:1: error: Permission denied: /usr/lib/nonesuch")
+if "ice" in source: sys.exit("prog.sh:1:2: internal compiler error: in expand")
+if "quote" in source: sys.exit("error: in\\n  1 | internal compiler error")
+if "oops" in source: sys.exit("Oops, that is our bug")
+if "eval" in source: exec(compile("1 / 0", "prog.sh", "exec"))
+"""
+# By cohort and program. `worded` has a crash_pattern, and `hidden` a hidden stage.
+CLASSES = {
+    "plain": {
+        **dict.fromkeys(("raise", "abort", "status", "ice"), "compiler_crash"),
+        **dict.fromkeys(("reject", "quote", "oops", "eval"), "build"),
+        "./$0": "runtime",
+        "cat /etc/shadow": "runtime",
+        "echo cannot start ./x >&2; exit 126": "runtime",
+        "echo ok": None,
+    },
+    "worded": {"oops": "compiler_crash", "raise": "build", "abort": "compiler_crash"},
+    "hidden": {"abort": "build", "raise": "build", "status": "compiler_crash"},
+}
+PROGRAMS = list(CLASSES["plain"])
+
+
+@pytest.fixture(scope="module")
+def crashes(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("crashes"))
+    study.write("compiler.py", COMPILER)
+    stage = {"name": "build", "command": [*PYTHON, "{here}/compiler.py"], "fault_statuses": [101]}
+    study.settings["cohorts"] = {
+        "plain": SHELL | {"stages": [stage]},
+        "worded": SHELL | {"stages": [stage], "crash_pattern": "our bug"},
+        "hidden": SHELL | {"stages": [stage | {"hidden": True}]},
+    }
+    for number, program in enumerate(PROGRAMS):
+        for cohort, classes in CLASSES.items():
+            study.task(f"t{number}", program if program in classes else "", cohort=cohort)
+    return study.run("--max-turns", 1)
+
+
+@pytest.mark.parametrize(("cohort", "program"), [(c, p) for c in CLASSES for p in CLASSES[c]])
+def test_every_failure_that_repeats_is_scored_and_crashes_have_their_class(
+    crashes, cohort, program
+):
+    (check,) = crashes.checks(f"t{PROGRAMS.index(program)}", cohort)
+    assert check.get("error_class") == CLASSES[cohort][program]
+    assert crashes.status == "ok"
+
+
+def test_any_number_of_crashes_in_a_row_are_failures(study):
+    stage = {"name": "build", "command": ["sh", "prog.sh"]}
+    study.settings["cohorts"]["sh"]["stages"] = [stage]
+    for number in range(22):
+        study.task(f"t{number:02}", "kill -SEGV $$" if number < 20 else "echo ok")
+    run = study.run("--max-turns", 1)
+    assert run.column("error_classes") == ["compiler_crash"] * 20 + [""] * 2
+
+
+@pytest.mark.extended
+@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
+def test_programs_that_crash_rustc_or_exhaust_its_memory(study):
+    study.settings |= {"cohorts": {"rust": {"language": "rust"}}, "limits": {"memory_mb": 500}}
+    study.task("deep", f"fn main() {{ let _ = {'(' * 50_000}1{')' * 50_000}; }}")
+    study.task("huge", 'static A: [u8; 1 << 31] = [1; 1 << 31]; fn main() { println!("{:p}", &A) }')
+    study.task("right", 'fn main() { println!("ok") }')
+    study.task("wrong", "fn main() { x }")
+    run = study.run("--max-turns", 1)
+    assert run.column("error_classes") == ["compiler_crash", "compiler_crash", "", "compile"]
+
+
+def test_a_program_is_not_blamed_for_what_is_done_to_it_once(study):
+    """Each program sleeps for a time of its own, by which the test knows its process."""
+    stage = {"name": "build", "command": ["sh", "-c", "! grep -q helper prog.sh || sleep 0.41"]}
+    study.settings["cohorts"]["sh"] |= {"stages": [stage], "timeout": 1}
+    study.task("helper_killed", "echo ok # helper")
+    study.task("ended", "echo ok; exec sleep 0.42")
+    study.task("paused", "echo ok; exec sleep 0.43")
+    accidents = {"0.41": signal.SIGKILL, "0.42": signal.SIGTERM, "0.43": signal.SIGSTOP}
+    with started(*study.arguments("--max-turns", 1)) as (process, run):
+
+        def befall():
+            for child in psutil.Process(process.pid).children(recursive=True):
+                try:
+                    name, *words = child.cmdline() or [""]
+                    if name == "sleep" and words[0] in accidents:
+                        child.send_signal(accidents.pop(words[0]))
+                except psutil.Error:
+                    continue
+            return not accidents
+
+        wait_for(befall)
+        assert process.wait(60) == 0
+    assert run.column("final_status") == ["green"] * 3
+
+
+JUDGE = """
+import sys
+expected, actual = (open(name).read() for name in sys.argv[1:3])
+if "Traceback" in actual: sys.exit(actual)
+assert "wrong" not in actual
+sys.exit(float(actual) != float(expected))
+"""
+
+
+def test_an_uncaught_exception_in_the_match_command_is_its_own_fault(study):
+    study.write("judge.py", JUDGE)
+    study.settings["match"] = [*PYTHON, "{here}/judge.py"]
+    forged = "echo 'Traceback (most recent call last):'; echo '  File \"x\"'"
+    programs = {"a": "echo 1.0", "b": "echo 2", "c": "echo wrong", "d": forged, "e": "echo one"}
+    for name, program in programs.items():
+        study.task(name, program, expected_stdout="1\n")
+    run = study.run("--max-turns", 1, expect=1)
+    assert run.column("final_status") == ["green", *["turn_limit"] * 3, "unfinished"]
+    assert "ValueError" in run.stderr
