@@ -1,9 +1,11 @@
 """A model, what it uses and what that costs."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from attrs import Factory, field, frozen
+from attrs import Factory, frozen
+
+from .ranges import Range, Seconds, Wait
 
 BYTES_PER_TOKEN = 4  # For estimates.
 DOLLARS = "USD"  # The currency of the price table, and of the costs that providers report.
@@ -30,13 +32,30 @@ class Usage:
 
 
 @frozen
-class Rates:
-    """Money per million tokens."""
+class Tier:
+    """The rates of a whole call whose prompt has more tokens than `above`."""
+
+    above: int
+    input: float
+    output: float
+    cached_input: float | None = None
+    cache_write: float | None = None
+
+
+@frozen
+class Price:
+    """Money per million tokens.
+
+    `currency` is None where the user named none. `table` is the source of a listed price.
+    """
 
     input: float
     output: float
     cached_input: float | None = None
     cache_write: float | None = None
+    currency: str | None = None
+    tiers: tuple[Tier, ...] = ()
+    table: str | None = None
 
     @property
     def read_rate(self) -> float:
@@ -46,40 +65,16 @@ class Rates:
     def write_rate(self) -> float:
         return self.input * _WRITE_PREMIUM if self.cache_write is None else self.cache_write
 
-    def saved_by_caching(self, cached_tokens: int, cache_write_tokens: int) -> float:
-        """What reads saved, less what writes cost extra, so it may be negative."""
-        return (
-            cached_tokens * (self.input - self.read_rate)
-            + cache_write_tokens * (self.input - self.write_rate)
-        ) / 1e6
-
     def of(self, usage: Usage) -> float:
+        if reached := [tier for tier in self.tiers if usage.prompt_tokens > tier.above]:
+            tier = max(reached, key=lambda tier: tier.above)
+            return Price(tier.input, tier.output, tier.cached_input, tier.cache_write).of(usage)
         return (
             (usage.prompt_tokens - usage.cached_tokens - usage.cache_write_tokens) * self.input
             + usage.cached_tokens * self.read_rate
             + usage.cache_write_tokens * self.write_rate
             + usage.completion_tokens * self.output
         ) / 1e6
-
-
-@frozen
-class Tier(Rates):
-    """The rates of a whole call whose prompt has more tokens than `above`."""
-
-    above: int = field(kw_only=True)
-
-
-@frozen
-class Price(Rates):
-    """`currency` is None where the user named none. `table` is the source of a listed price."""
-
-    currency: str | None = None
-    tiers: tuple[Tier, ...] = ()
-    table: str | None = None
-
-    def of(self, usage: Usage) -> float:
-        reached = [tier for tier in self.tiers if usage.prompt_tokens > tier.above]
-        return max(reached, key=lambda tier: tier.above).of(usage) if reached else super().of(usage)
 
 
 @frozen
@@ -90,32 +85,29 @@ class Model:
     base_url: str
     api_key_env: str | None = None
     temperature: float | Literal["omit"] = 0
-    max_tokens: int = 8192
+    max_tokens: Annotated[int, Range(1, 10**9)] = 8192
     max_tokens_field: str = "max_tokens"
     body: dict[str, Any] = Factory(dict[str, Any])
     headers: dict[str, str] = Factory(dict[str, str])
     headers_env: dict[str, str] = Factory(dict[str, str])
-    requests_per_second: float | None = None
-    deadline: float = 600
-    retry_waits: tuple[float, ...] = (1, 4, 16)
+    requests_per_second: Annotated[float, Range(0.001, 10**6)] | None = None
+    deadline: Seconds = 600
+    retry_waits: tuple[Wait, ...] = (1, 4, 16)
     ca_file: str | None = None
     price: Price | None = None
     api: Api = "chat"
     stream: bool = True
     cache: bool = True
     batch: bool = False
-    patience: float = 1800
-
-    @property
-    def price_share(self) -> float:
-        """How much of `price` its calls pay."""
-        return BATCH_SHARE if self.batch else 1
+    patience: Wait = 1800
 
     def saved_by_caching(self, cached_tokens: int, cache_write_tokens: int) -> float | None:
-        """For any number of calls, at the lowest tier's rates. None if there is no price."""
-        if self.price is None:
+        """What reads saved, less what writes cost extra, at the rates below any tier."""
+        if (price := self.price) is None:
             return None
-        return self.price.saved_by_caching(cached_tokens, cache_write_tokens) * self.price_share
+        saved = cached_tokens * (price.input - price.read_rate)
+        extra = cache_write_tokens * (price.write_rate - price.input)
+        return (saved - extra) / 1e6 * (BATCH_SHARE if self.batch else 1)
 
     @property
     def terms(self) -> dict[str, object]:
