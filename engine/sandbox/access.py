@@ -13,6 +13,7 @@ _SYSTEM = (
     *("/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/os-release", "/etc/mime.types"),
     *("/etc/locale.alias", "/etc/ssl/openssl.cnf", "/etc/crypto-policies", "/etc/clang"),
     *("/etc/java*", "/etc/python*", "/etc/perl", "/etc/php", "/etc/R", "/etc/mono"),
+    *("/etc/racket", "/etc/julia", "/etc/dotnet", "/etc/ocamlfind.conf", "/var/lib/gems"),
     *("/var/lib/ghc", "/dev/zero", "/dev/random", "/dev/urandom"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
 )

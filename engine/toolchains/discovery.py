@@ -18,6 +18,8 @@ _HARMLESS = re.compile(
 _PARTS_OF_AN_INSTALLATION = re.compile(
     r"s?bin|lib(32|64|exec)?|include|share|conf|pyvenv\.cfg|package\.json|\w+-conda-linux-gnu"
 )
+# Zig and .NET keep these beside the executable, and have no bin.
+_PARTS_BESIDE_A_TOOL = {"zig": ("lib",), "dotnet": ("host", "packs", "sdk", "shared")}
 _VERSION_MANAGERS = ("pyenv", "rbenv", "nodenv", "asdf", "mise")
 _ABSOLUTE_PATH = re.compile(r"""'(/[^'\n]+)'|"(/[^"\n]+)"|(?<![\w}.)])(/[^\s'";]+)""")
 _THROUGH_ENV = re.compile(r"#!\s*\S*/env\s+(?:-\S+\s+)*(\S+)")
@@ -89,6 +91,7 @@ def surroundings(
     on_path = [Path(folder) for folder in env["PATH"].split(os.pathsep) if os.path.isabs(folder)]
     folders = {path.parent for tool in executables for path in (tool, tool.resolve())}
     needed = [part for folder in {*on_path, *folders} for part in _installation(folder, here)]
+    needed += [part for tool in executables for part in _own_files(tool)]
     # These are found through HOME, which for a command is its scratch folder.
     homes: dict[str, str] = {}
     if shutil.which("rustup", path=env["PATH"]):
@@ -114,6 +117,8 @@ def _installation(folder: Path, here: Path) -> Iterator[Path]:
         return
     if prefix in personal and not (prefix / "pyvenv.cfg").exists():
         return
+    if (prefix / "pkg" / "tool").is_dir():  # Go compiles its library from the source.
+        yield prefix
     for part in os.listdir(prefix) if os.access(prefix, os.R_OK) else ():
         is_managed = part in ("shims", "versions", "version", "plugins", "pyenv.d")
         if _PARTS_OF_AN_INSTALLATION.fullmatch(part) or (is_managed and folder.name == "shims"):
@@ -121,6 +126,15 @@ def _installation(folder: Path, here: Path) -> Iterator[Path]:
     # A virtual environment borrows its standard library.
     if (python := folder / "python").is_symlink() and python.resolve().parent != folder.resolve():
         yield from _installation(python.resolve().parent, here)
+
+
+def _own_files(tool: Path) -> list[Path]:
+    """Its settings, but no more of `etc`, where other programs may keep secrets."""
+    folder = tool.resolve().parent
+    parts = [folder / name for name in _PARTS_BESIDE_A_TOOL.get(tool.name, ())]
+    if folder.name == "bin" and folder.parent != Path("/"):
+        parts.append(folder.parent / "etc" / tool.name)
+    return [part for part in parts if part.is_dir()]
 
 
 def _manager_of(path: Path, search_path: str) -> str | None:
