@@ -1,13 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LANGUAGES ?= $(basename $(notdir $(wildcard engine/toolchains/presets/*.toml)))
+FROM_CONDA := $(CURDIR)/.venv/toolchains
 
-.PHONY: demo test lint bench
+.PHONY: demo test extended toolchains languages lint bench
 
 demo: .venv/.installed
 	$(BIN)/xmodel-harness demo
 
 test: .venv/.dev-installed
 	$(BIN)/pytest -q -n auto
+
+# The tests that need further toolchains, a browser or much time.
+extended: .venv/.dev-installed
+	$(BIN)/pytest -q -n auto --dist loadfile -m extended
+
+toolchains: .venv/.installed
+	.ci/toolchains all
+
+# Every preset with its real toolchain, which `make toolchains` installs. Or LANGUAGES="go zig".
+languages: .venv/.dev-installed
+	PATH="$$PATH:$(FROM_CONDA)/julia/bin:$(FROM_CONDA)/zig/bin:$(FROM_CONDA)/dotnet/lib/dotnet" \
+	LANGUAGES="$(LANGUAGES)" $(BIN)/pytest -q -m "" tests/engine/toolchains/test_presets.py
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

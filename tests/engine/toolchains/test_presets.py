@@ -19,7 +19,7 @@ SUM = {
     "expected_stdout": "7\n",
     "cases": [{"stdin": "20 5\n", "expected_stdout": "25\n"}],
 }
-LOCATION = re.compile(r"\.[A-Za-z]+\"?(:|: |\(|:\()\d+\b[:,)\n]|\b(lines?|characters) \d|\d \|")
+LOCATION = re.compile(r"\.[A-Za-z]+\"?(:|: |\(|:\()\d+([:)\n]|,\d)|\b(lines?|characters) \d|\d \|")
 
 
 @pytest.fixture(
@@ -39,7 +39,7 @@ def tried(request, tmp_path_factory):
 
     for number, program in enumerate(programs["right"]):
         task(f"right{number}", program, **SUM)
-    task("output", programs["right"][0].replace("a + b", "a - b"), **SUM)
+    task("output", programs["right"][0].replace("+ ", "- "), **SUM)
     task("compile", programs["compile"][1], **SUM)
     task("runtime", programs["runtime"][1], **SUM)
     task("runtime_again", programs["runtime"][1] + "\n", **SUM | {"cases": []})
