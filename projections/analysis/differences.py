@@ -135,9 +135,8 @@ def _changes(path: str, old: object, new: object) -> Iterator[str]:
     if old == new:
         return
     before, now = _entries(old), _entries(new)
-    if (isinstance(old, dict) and isinstance(new, dict)) or (
-        before and before.keys() == now.keys()
-    ):
+    are_tables = type(old) is type(new) is dict
+    if are_tables or (before and before.keys() == now.keys()):
         for key in before | now:
             yield from _changes(path + key, before.get(key), now.get(key))
     else:
