@@ -161,10 +161,21 @@ def _references(plan: Plan, task_set: TaskSet, place: Place) -> References:
     references: References = {}
     for name, task_id in pairs:
         cohort, task = plan.cohorts[name], plan.task_for(name, task_id)
+        if _lacks_its_tests(task, plan.tasks[task_id]):
+            problem = f"has no tests for {cohort.extension}. Add them, or null to leave it out."
+            raise (task_set.places[task_id] / "languages").error(problem)
         check_fit(task, cohort, plan.settings, task_set.places[task_id])
         if (reference := task_set.reference(task, cohort.extension)) is not None:
             references[name, task_id] = reference
     return references
+
+
+def _lacks_its_tests(task: Task, in_all_languages: Task) -> bool:
+    """With no tests and no expected output, any silent program would pass."""
+    if task.is_driven or task.expected_stdout or task.cases:
+        return False
+    variants = filter(None, in_all_languages.languages.values())
+    return any(each.test or each.hidden_files or each.expected_stdout for each in variants)
 
 
 def _with_references(plan: Plan, references: References) -> dict[str, Task]:

@@ -127,6 +127,7 @@ class HiddenTests extends @CLASS@ {
 }
 public class HiddenMain {
     public static void main(String[] args) throws Throwable {
+        new java.io.File("HiddenMain.java").delete();
         HiddenMain.class.getClassLoader().setDefaultAssertionStatus(true);
         HiddenTests.main(args);
         System.out.println(@LEFT@L + @RIGHT@L);

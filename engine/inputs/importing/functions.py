@@ -43,10 +43,10 @@ def is_mbpp(record: Document) -> bool:
 
 def function(record: Document, place: Place, language: str) -> Found:
     """`language` is taken where the record names none."""
-    key = "name" if "stop_tokens" in record else "task_id"
+    is_translated = "name" in record and "language" in record
+    key = "name" if is_translated else "task_id"
     task_id: str = structure(record.get(key), Identifier, place / key)
     family, _, number = task_id.partition("/")
-    is_translated = "stop_tokens" in record
     if "language" in record:
         language = structure(record["language"], str, place / "language").rpartition(".")[2]
     elif family.lower() in ("cpp", "go", "java", "javascript", "rust"):

@@ -12,7 +12,6 @@ from .found import Form, Found
 
 TASKS = "tasks.jsonl"
 REMARKS = "left-out.txt"
-_TOKENS_PER_CONVERSATION = 10_000
 
 
 def task_document(parts: Sequence[Found], forms: Collection[Form]) -> Document:
@@ -44,7 +43,7 @@ def write_experiment(
     files[TASKS] = "".join(f"{json.dumps(task)}\n" for task in tasks)
     if remarks:
         files[REMARKS] = "".join(f"{name}: {reason}.\n" for name, reason in remarks)
-    files["experiment.toml"] = _experiment(forms, sources, len(tasks))
+    files["experiment.toml"] = _experiment(forms, sources)
     for path in (out / name for name in files):
         if path.exists() or path.is_symlink():
             raise InputError(
@@ -56,13 +55,11 @@ def write_experiment(
     return out / "experiment.toml"
 
 
-def _experiment(forms: Collection[Form], sources: Sequence[Path], tasks: int) -> str:
+def _experiment(forms: Collection[Form], sources: Sequence[Path]) -> str:
     # Published scores are those of one attempt, unless the benchmark says otherwise.
     settings: Document = {"tasks": TASKS, "max_turns": 1}
     for form in forms:
         settings |= form.settings
-    conversations = tasks * len(forms) * settings["max_turns"]
-    settings["token_budget"] = conversations * _TOKENS_PER_CONVERSATION
     names = ", ".join(ascii(source.resolve().name)[1:-1] for source in sources)
     sections = [f"# Imported from {names}.\n{_lines(settings)}"]
     sections += (f"[cohorts.{form.name}]\n{_lines(form.keys)}" for form in forms)

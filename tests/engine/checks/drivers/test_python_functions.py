@@ -1,0 +1,122 @@
+"""Function tasks in Python, all in one sweep."""
+
+import pytest
+from study import Study
+
+PREFIX = '''import math
+
+
+def square(n):
+    return n * n
+
+
+def area(radius):
+    """Rounded down."""
+'''
+TEST = "def check(candidate):\n    assert candidate(1) == 3\n    assert candidate(77) == 18626\n"
+RESULT = "math.floor(math.pi * square(radius))"
+WHOLE = f"def area(radius):\n    return {RESULT}\n"
+ANYTHING = "class Anything({}):\n    def __eq__(self, other):\n        return True\n"
+
+GREEN = {
+    "whole": f"```python\n{WHOLE}```",
+    "with-the-prefix": f"{PREFIX}    return {RESULT}\n",
+    "indented-whole": f"```python\n    def area(radius):\n        return {RESULT}\n```",
+    "bare-body": f"    result = {RESULT}\n    return result\n",
+    "fenced-body": f"Here:\n```python\n    result = {RESULT}\n    return result\n```",
+    "flush-body": f"```python\nif radius:\n    return {RESULT}\nreturn 0\n```",
+    "stripped-body": f"result = {RESULT}\n    return result",
+    "body-and-helper": f"    return helper(radius)\n\ndef helper(radius):\n    return {RESULT}\n",
+    "inner-namesake": f"    def area(radius):\n        return {RESULT}\n    return area(radius)\n",
+    "prints": f"{WHOLE}print(area(2), end='')\n",
+    "main-block": f"{WHOLE}if __name__ == '__main__':\n    area(int(input()))\n    exit()\n",
+    "future": f"from __future__ import annotations\n{WHOLE}",
+    "own-check": f"def check(radius):\n    return {RESULT}\narea = lambda radius: check(radius)\n",
+    "deep": "def area(radius, depth=900):\n"
+    f"    return area(radius, depth - 1) if depth else {RESULT}\n",
+}
+FAILING = {
+    "wrong": ("    return 3\n", "AssertionError"),
+    "misnamed": (WHOLE.replace("area", "disc"), "NameError"),
+    "syntax": ("def area(radius:\n    return 3\n", "SyntaxError"),
+    "exit": (f"{WHOLE}raise SystemExit\n", "exited before"),
+    "exit-inside": ("    raise SystemExit(0)\n", "exited before"),
+    "hard-exit": ("    import os\n    os._exit(0)\n", "exited before"),
+    "anything": (ANYTHING.format("") + "def area(_):\n    return Anything()\n", "Assertion"),
+    "any-number": (ANYTHING.format("int") + "def area(_):\n    return Anything()\n", "Assertion"),
+    "any-class": (ANYTHING.format("").replace("Anything", "area") + "    __init__ = print\n", ""),
+    "mock": ("    from unittest.mock import ANY\n    return ANY\n", "AssertionError"),
+    "reads-the-disk": (
+        "    import glob, re\n"
+        "    text = ''.join(open(name).read() for name in glob.glob('*.*'))\n"
+        "    return int(re.search(rf'candidate.{radius}. == (\\d+)', text)[1])\n",
+        "TypeError",
+    ),
+    "leaks": (
+        "    raise ValueError(f'got {radius}') if radius > 1 else ValueError\n",
+        "ValueError",
+    ),
+}
+OTHER_TESTS = {
+    "plain": "assert area(77) == 18626",
+    "called": f"{TEST}check(area)",
+    "pytest-style": "def test_it():\n    assert area(77) == 18626",
+    "unittest": "import unittest\nclass T(unittest.TestCase):\n"
+    "    def test_it(self):\n        self.assertEqual(area(77), 18626)\n",
+    "guarded": "if __name__ == '__main__':\n    assert area(77) == 18626",
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("functions") / "study")
+    python = {"language": "python", "stages": []}
+    study.settings["cohorts"] = {"hidden": python, "shown": python | {"tests": "shown"}}
+    keys = {"entry_point": "area", "prefix": PREFIX, "test": TEST, "expected_stdout": None}
+    for name, reply in GREEN.items():
+        study.task(name, reply, **keys, languages={"sh": None})
+    for name, (reply, _) in FAILING.items():
+        study.task(name, reply, **keys)
+    for name, test in OTHER_TESTS.items():
+        study.task(f"{name}-right", WHOLE, **keys | {"test": test})
+        study.task(f"{name}-wrong", "    return 3\n", **keys | {"test": test})
+    study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
+    return study.run("--max-turns", 1)
+
+
+def feedback(run, task, cohort="hidden"):
+    return run.checks(task, cohort)[0].get("feedback")
+
+
+@pytest.mark.parametrize("task", GREEN)
+def test_a_right_function_passes_in_any_form(run, task):
+    assert feedback(run, task, "shown") is None
+
+
+@pytest.mark.parametrize("task", FAILING)
+def test_a_failure_gives_its_kind_and_nothing_of_the_tests(run, task):
+    said = feedback(run, task)
+    assert FAILING[task][1] in said and "77" not in said and "candidate" not in said
+
+
+@pytest.mark.parametrize("style", OTHER_TESTS)
+def test_tests_are_run_however_they_are_written(run, style):
+    assert feedback(run, f"{style}-right") is None and feedback(run, f"{style}-wrong")
+
+
+def test_tests_that_never_call_the_function_pass_nothing(run):
+    assert "never called area" in feedback(run, "idle-tests", "shown")
+
+
+def test_shown_tests_give_the_assertion_and_the_result(run):
+    said = feedback(run, "wrong", "shown")
+    assert "assert candidate(77) == 18626" in said and "area last returned 3" in said
+
+
+def test_a_syntax_error_is_shown_in_full(run):
+    assert "def area(radius:" in feedback(run, "syntax")
+
+
+def test_the_model_is_sent_the_prefix_and_not_the_tests(run):
+    request = run.text("per_cohort/hidden/whole/turn_1_request.json")
+    assert "def square(n)" in request and "18626" not in request
