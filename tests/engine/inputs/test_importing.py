@@ -48,7 +48,9 @@ def test_functions_are_imported_and_generations_scored_under_their_published_ids
     assert measured == [("Set/0", 1, "green"), ("Set/0", 2, "turn_limit"), ("Set/1", 1, "green")]
     assert missing[0] == "Set/2" and missing[2] not in ("green", "turn_limit")
     assert "n << 1" in harness("show", run, "Set/1").stdout
-    assert "never overwrites" in harness("import", source, "--out", tmp_path / "set", expect=2).stderr
+    assert (
+        "never overwrites" in harness("import", source, "--out", tmp_path / "set", expect=2).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,11 @@ def test_translations_are_paired_by_task(tmp_path):
     }
     name = "HumanEval_0_twice"
     records = [translated(name, language, head) for language, head in heads.items()]
-    records += [translated("only", "rs", "fn only() {\n"), translated(name, "cobol", ""), records[0]]
+    records += [
+        translated("only", "rs", "fn only() {\n"),
+        translated(name, "cobol", ""),
+        records[0],
+    ]
     original = lines(tmp_path / "original", TWICE)
     result, loaded = imported(tmp_path, original, lines(tmp_path / "set", *records))
     plan = loaded.plan

@@ -1,3 +1,0 @@
-import math
-
-print(math.hypot(*map(float, input().split())))

@@ -1,1 +1,0 @@
-{ for (i = 1; i <= NF; i++) sum += $i; print sum / NF }

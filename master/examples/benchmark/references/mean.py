@@ -1,2 +1,0 @@
-numbers = [float(word) for word in input().split()]
-print(sum(numbers) / len(numbers))
