@@ -70,14 +70,14 @@ class Task:
     references: dict[str, Submission] = Factory(dict[str, Submission])
     languages: dict[str, Variant | None] = Factory(dict[str, Variant | None])
     meta: dict[str, Label] = Factory(dict[str, Label])
+    harvested: bool = False
     digest: str = ""
 
     @property
     def content(self) -> "Task":
         """All that can sway a result, so not the names, labels and references."""
-        return evolve(
-            self, id="", title="", meta={}, reference_solution=None, references={}, digest=""
-        )
+        bare = evolve(self, id="", title="", meta={}, harvested=False, digest="")
+        return evolve(bare, reference_solution=None, references={})
 
     @property
     def is_driven(self) -> bool:

@@ -8,12 +8,10 @@ Rule = Literal["exact", "trim", "tokens"]
 _NUMBER = re.compile(rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,4})?")
 
 
-def matches(
-    output: bytes, expected: bytes, rule: Rule = "exact", tolerance: float = 0, trim: bool = False
-) -> bool:
+def matches(output: bytes, expected: bytes, rule: Rule, tolerance: float = 0) -> bool:
     if output == expected:
         return True
-    if rule == "trim" or trim:
+    if rule == "trim":
         return _trimmed(output) == _trimmed(expected)
     if rule == "tokens":
         wanted = expected.split()

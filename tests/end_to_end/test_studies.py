@@ -7,6 +7,9 @@ import pytest
 from study import C, Run, harness, reply
 
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
+READS_ITS_DRIVER = """#include <stdlib.h>
+Int gcd(Int a, Int b) { exit(0 * system("grep -o 'all tests passed (....)' driver.c")); }
+"""
 
 
 def example(folder, name):
@@ -51,14 +54,15 @@ def test_a_hidden_driver_with_a_compiler_in_the_home_folder(tmp_path):
         '#include "driver.c"',
         "Int misnamed(Int a, Int b) { return 0; }",
         "Int gcd(Int a, Int b) { return 1; }",
-        "#include <stdlib.h>\nInt gcd(Int a, Int b) { exit(0); }",
+        READS_ITS_DRIVER,
         (folder / "tasks/gcd.reference.c").read_text(),
     ]
     flags, env = ("--cohort", "c", "--task", "gcd", "--token-budget", 400), {"HOME": str(home)}
     run = scripted(folder, {"c": {"gcd": turns}}, *flags, "--show-expected", env=env)
     missing, *hidden = (check["feedback"] for check in run.checks())
     assert "driver.c: No such file" in missing
-    assert hidden == ["link: failed", "runtime: failed", "output: failed"]
+    assert [said.partition(": failed")[0] for said in hidden] == ["link", "runtime", "output"]
+    assert hidden[0] == "link: failed: a name is not defined"
     assert "gcd(12, 18)" in run.text("per_cohort/c/gcd/turn_3_check_stderr.txt")
 
     library = home / "tiny/lib/prelude.h"
@@ -84,7 +88,11 @@ def test_a_cohort_built_as_a_cargo_project(tmp_path):
     run = scripted(folder, {"rust": {"gcd": turns}}, "--cohort", "rust", "--task", "gcd")
     own, *hidden = (check.get("feedback") for check in run.checks())
     assert "error[E0308]" in own and "src/lib.rs" in own
-    assert hidden == ["link: failed", "output: failed", None]
+    assert hidden == [
+        "runtime: failed: types or arguments do not fit",
+        "runtime: failed: exited before the tests had finished",
+        None,
+    ]
 
 
 def test_a_driver_is_hidden_without_a_hidden_stage_and_is_not_laid_through_a_link(study, tmp_path):
@@ -93,7 +101,7 @@ def test_a_driver_is_hidden_without_a_hidden_stage_and_is_not_laid_through_a_lin
     (tmp_path / "outside").mkdir()
     driver = {"in/driver.sh": ". ./prog.sh; secret_test && echo ok"}
     study.task("t", f"[ -e in ] || ln -s {tmp_path}/outside in", hidden_files=driver)
-    assert study.run("--max-turns", 1).checks()[0]["feedback"] == "runtime: failed"
+    assert study.run("--max-turns", 1).checks()[0]["feedback"].startswith("runtime: failed")
     assert not list((tmp_path / "outside").iterdir())
 
 
@@ -107,9 +115,10 @@ def test_verify_finds_tasks_that_cannot_be_lost(study):
     assert "sh/mended: the first_attempt passes" in study.refusal()
 
 
-def test_a_benchmark_with_a_checker_templates_and_labels(tmp_path):
+def test_a_benchmark_with_a_tolerance_templates_and_labels(tmp_path):
     folder = example(tmp_path, "benchmark")
-    right = {path.name: path.read_text() for path in folder.glob("references/*")}
+    tasks = map(json.loads, (folder / "tasks.jsonl").read_text().splitlines())
+    right = {f"{t['id']}.{ext}": text for t in tasks for ext, text in t["references"].items()}
     script = {
         "python": {
             "hypotenuse": ["print(1.5)", right["hypotenuse.py"]],
@@ -126,17 +135,17 @@ def test_a_benchmark_with_a_checker_templates_and_labels(tmp_path):
         *(("python", "2"), ("python", "2"), ("python", "1")),
         *(("awk", "1"), ("awk", "2")),
     ]
-    assert "expected" not in run.checks("hypotenuse", "python")[0]["feedback"]
+    assert 'got "1.5' in run.checks("hypotenuse", "python")[0]["feedback"]
     assert "Write an AWK program" in run.text("per_cohort/awk/mean/turn_1_request.json")
     assert "difficulty" in run.text("summary.md") and "hard" in run.text("summary.md")
 
 
 def test_a_checker_at_fault_measures_nothing_and_resume_buys_nothing(study):
-    script = 'if [ -s "$2" ] && [ -e {here}/../flag/broken ]; then exit 2; fi; cmp -s "$1" "$2"'
+    script = 'if grep -q odd "$2" && [ -e {here}/../flag/broken ]; then exit 2; fi; grep -q ok "$2"'
     study.settings["match"] = ["sh", "-c", script, "-"]
     (flag := study.folder.parent / "flag").mkdir()
     (flag / "broken").touch()
-    study.task("t", "echo ok")
+    study.task("t", "echo ok odd")
     run = study.run(expect=1)
     assert (run.column("final_status"), run.checks()) == (["unfinished"], [])
     assert "checker_fault" in run.text("summary.md").replace("\\", "")

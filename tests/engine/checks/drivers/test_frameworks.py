@@ -5,11 +5,11 @@ import sys
 import pytest
 
 
-def outcomes(study, cohort, files, replies, **keys):
+def outcomes(study, cohort, tests, replies, **keys):
     study.settings["cohorts"] = {
         "it": {"extract": "raw", "timeout": 120, "tests": "shown", **cohort}
     }
-    study.task("t", *replies, hidden_files=files, expected_stdout=None, **keys)
+    study.task("t", *replies, hidden_files=tests, expected_stdout=None, **keys)
     return [check.get("feedback") for check in study.run("--max-turns", len(replies)).checks()]
 
 
