@@ -147,7 +147,7 @@ class Attempt:
         for_the_run = _paths(cohort.run)
         named = {*for_stages, *for_the_run, *(f"{word}.class" for word in for_the_run)}
         named -= {os.curdir, *given, *(name.partition("/")[0] for name in given)}
-        if not any(map(os.path.lexists, named)):
+        if not any(map(self._work.has, named)):
             return
         sources = (*_HEADERS, os.path.splitext(cohort.program)[1])
         for name in _paths(tuple(task.hidden_files)) - for_the_run:
@@ -162,8 +162,8 @@ class Attempt:
             is_unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)
             if not is_unfit or os.path.isabs(command[0]):
                 raise self._not_measured("toolchain_fault", detail) from error
-            self._is_unbuilt = not os.path.lexists(command[0])
-            return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0)
+            self._is_unbuilt = not work.has(command[0])
+            return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0, had_helpers=False)
         self.denied += finished.denied
         return finished
 

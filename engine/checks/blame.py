@@ -56,8 +56,8 @@ def may_be_chance(finished: Finished) -> bool:
     are not checked again, since that would give a flaky program a second chance.
     """
     if finished.limit:
-        return getattr(finished, "slept", True)
-    return _is_ended_by(finished.status, _FROM_OUTSIDE) or getattr(finished, "had_helpers", True)
+        return finished.slept
+    return _is_ended_by(finished.status, _FROM_OUTSIDE) or finished.had_helpers
 
 
 def end_alike(one: Verdict, other: Verdict) -> bool:

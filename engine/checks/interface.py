@@ -71,6 +71,10 @@ class Checker(Protocol):
         """What confinement is in force. Raises InputError if it was wanted and there is none."""
         ...
 
+    def environment(self) -> dict[str, str]:
+        """The variables and limits that every program finds."""
+        ...
+
     def submit(self, job: Job) -> Future[Outcome]: ...
 
     def close(self) -> None:
