@@ -48,7 +48,7 @@ _WORDINGS = {
     ),
     "a null value was used": (
         "NullPointerException|NullReferenceException|nil pointer|attempt to index a nil"
-        "|on a `None` value"
+        "|nil map|on a `None` value"
     ),
     _ARITHMETIC: (
         "ZeroDivisionError|OverflowError|ArithmeticError|ArithmeticException|DivideError"
@@ -59,6 +59,7 @@ _WORDINGS = {
         "RecursionError|StackOverflowError|StackOverflowException|SystemStackError|Stack_overflow"
         "|stack overflow|RangeError: Maximum call stack"
     ),
+    _MEMORY_ACCESS: "AddressSanitizer|Segmentation fault|SIGSEGV",
     "memory ran out": "MemoryError|OutOfMemoryError|OutOfMemoryException|bad_alloc|out of memory",
     "the input ran out": "EOFError|End_of_file",
     "the syntax is wrong": "SyntaxError|IndentationError|ParseError|syntax error",
@@ -68,7 +69,10 @@ _WORDINGS = {
         "|RuntimeException|IllegalStateException|UnsupportedOperationException"
         "|ConcurrentModificationException|InvalidOperationException|runtime_error"
     ),
-    "a test did not pass": "AssertionError|Assertion|assertion|assert |Failed: |--- FAIL",
+    "a test did not pass": (
+        "AssertionError|Assertion|assertion|assert |Failed: |--- FAIL|FAILED|FAILURE|Failure:"
+        "|not ok |Test failed|is not TRUE"
+    ),
 }
 _KINDS = {word: kind for kind, words in _WORDINGS.items() for word in words.split("|")}
 _ANY_WORDING = rf"(?<!\w)(?:{'|'.join(sorted(_KINDS, key=len, reverse=True))})"

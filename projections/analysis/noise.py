@@ -17,6 +17,7 @@ _VARYING = (
         r"\1",
     ),
     (rf" \({_DURATION}\)$|\t{_DURATION}$", ""),
+    (r"^[\d.]++ tests/s, [\d.]++ assertions/s$", ""),
     (r"(duration_ms:?|^Time:|with seed|--seed|^Allocations:) ++\d.*", r"\1 ..."),
     # Addresses, and the identities of objects.
     (r"\b0x0*+[0-9a-f]{10,12}\b", "0x..."),

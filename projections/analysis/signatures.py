@@ -31,7 +31,7 @@ _PARTICULARS = (
     r"(\S+) is not (?:defined|a function|iterable|a constructor)",
     r"(?:cannot use|incompatible types:|This expression has type|No instance for) (.+)",
     r"undefined (?:local variable or )?method `_' for (.+?)(?= \(|$)",
-    r"(?:KeyError:|AssertionError:|^assert|--- FAIL:) (.+)",
+    r"(?:KeyError:|AssertionError:|^assert|--- FAIL:|^not ok|Failure:|undefined symbol:) (.+)",
 )
 
 

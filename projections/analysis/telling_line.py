@@ -12,10 +12,11 @@ _NOT_THE_ERROR = re.compile(
 _TELLING = (
     r"^E {3,}((?:[\w.]+(?:Error|Exception)\b|assert |Failed: ).*)",  # pytest
     r"^#[^\w]*\u2500 (\w.*)",  # Julia
-    r"(undefined reference to .*)",
+    r"(undefined (?:reference to|symbol:) .*)",
     r"^(?:thread .*panicked at |panic: ).*",
     r"^(?!\s)(?=.*(?i:error\b|exception\b|panic|fatal)).*",
-    r"^(?:--- FAIL|[^\s:]+:\d+:).*",
+    r"^ *+(?:--- FAIL|not ok |FAILURE$|(?:\d+\) )?Failure:|Assertion with ).*",  # Test runners
+    r"^[^\s:]+:\d+:.*",
     r"^\s*\S.*",
 )
 _ANNOUNCEMENT = re.compile(r":(?: \[[\w-]{1,40}\])? *+$")
