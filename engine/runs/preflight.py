@@ -2,9 +2,9 @@
 
 import math
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
-from queue import SimpleQueue
 from typing import Literal
 
 from attrs import Factory, define, evolve
@@ -16,12 +16,12 @@ from ...events.task import Submission, Task
 from ...events.types import Baseline, RunStarted, first_failure
 from ..checks.batch import check_all
 from ..checks.blame import COMPILER_CRASH, GREEN, ending, last_words
-from ..checks.health import NO_TASK, HealthCheck, baseline_job
-from ..checks.interface import Checker, CheckFault, Job, Outcome, Verdict
+from ..checks.health import NO_TASK, baseline_job
+from ..checks.interface import Checker, CheckFault, Job, Outcome
 from ..conversation.feedback import feedback
-from ..toolchains.fingerprint import differences
 from ..toolchains.presets import load_preset
 from .diagnosis import confinement_trouble
+from .sameness import require_same_toolchains
 
 References = dict[tuple[str, str], Submission]
 """Reference solutions by cohort and task."""
@@ -75,19 +75,8 @@ def require_health(plan: Plan, references: References | None, checker: Checker) 
     return findings
 
 
-def require_sameness(start: RunStarted, baselines: dict[str, Baseline], checker: Checker) -> None:
-    """A resume must check programs just as the run did so far."""
-    mend = "Put it back, or start a new run with --reuse, which buys no reply twice."
-    if changed := differences(start.toolchains, checker.toolchains, on_one_machine=True):
-        raise InputError(f"the toolchain has changed since this run began: {changed}. {mend}")
-    checker.protections()
-    health = HealthCheck(checker, start.plan, baselines)
-    outcomes: SimpleQueue[Outcome] = SimpleQueue()
-    for cohort in baselines:
-        health.probe(cohort, outcomes.put)
-    for _ in baselines:
-        if isinstance(outcome := outcomes.get(), CheckFault):
-            raise InputError(f"{outcome.detail}\n{mend}")
+def require_sameness(start: RunStarted, _baselines: object, checker: Checker) -> None:
+    require_same_toolchains(start, time.time(), checker)
 
 
 class _Trial:
@@ -108,7 +97,7 @@ class _Trial:
             if isinstance(outcome, CheckFault) or outcome.error_class:
                 if kind == "reference":
                     problem = f"the reference fails. {_in_full(self._plan, job, outcome)}"
-                    self._note(job, problem, self._diagnosis(job, outcome))
+                    self._note(job, problem + self._diagnosis(job, outcome), _gist(outcome))
             elif kind == "reference":
                 self.passed += 1
                 ms = sum(step.ms for step in outcome.steps)
@@ -116,7 +105,7 @@ class _Trial:
                     self._quickest[job.cohort] = ms
                     self.baselines[job.cohort] = Baseline(job.task.id, job.program, GREEN)
             else:
-                self._note(job, f"the {kind} passes, but it must fail.")
+                self._note(job, f"the {kind} passes, but it must fail.", kind)
 
     def try_match_commands(self, references: References) -> None:
         """A reference has tried the command on its task already."""
@@ -138,7 +127,7 @@ class _Trial:
                 problem = f"the match command rejects the expected output. {mend}\n{said}".strip()
             else:
                 continue
-            self._note(job, problem, self._diagnosis(job, outcome))
+            self._note(job, problem + self._diagnosis(job, outcome), _gist(outcome))
 
     def settle_baseline(self, name: str, first_task: str) -> None:
         """For a cohort that has no reference: its preset's program, or else an empty one."""
@@ -176,10 +165,9 @@ class _Trial:
             named = tasks if len(tasks) <= _TASKS_NAMED else [*tasks[:_TASKS_NAMED], "..."]
             yield f"{cohort}, {len(tasks)} tasks ({', '.join(named)}): {wording}"
 
-    def _note(self, job: Job, problem: str, diagnosis: str = "") -> None:
-        key = (job.cohort, _gist(problem))
-        self._wording.setdefault(key, problem + diagnosis)
-        self._tasks[key].append(job.task.id)
+    def _note(self, job: Job, problem: str, gist: str) -> None:
+        self._wording.setdefault((job.cohort, gist), problem)
+        self._tasks[job.cohort, gist].append(job.task.id)
 
     def _note_broken(self, cohort: str, problem: str) -> None:
         self._wording[cohort, problem] = f"the toolchain does not work. {problem}"
@@ -221,23 +209,19 @@ def _in_full(plan: Plan, job: Job, outcome: Outcome) -> str:
         return outcome.detail
     if outcome.error_class == COMPILER_CRASH:
         return f"{COMPILER_CRASH}: {last_words(outcome)}"
-    step, task = first_failure(outcome.steps), job.task
-    if step.case:
-        task = evolve(task, expected_stdout=task.cases[step.case - 1].expected_stdout)
-    text = feedback(
-        Verdict((evolve(step, hidden=False),), outcome.error_class),
-        evolve(plan.cohorts[job.cohort], feedback="full"),
-        task,
-        evolve(plan.settings, show_expected=True),
-    )
-    return f"Hidden case {step.case}, {text}" if step.case else text
+    cohort = evolve(plan.cohorts[job.cohort], feedback="full", tests="shown")
+    text = feedback(outcome, cohort, job.task, plan.settings)
+    case = first_failure(outcome.steps).case
+    return f"Hidden case {case}, {text}" if case else text
 
 
-def _gist(problem: str) -> str:
-    """Two failures are one if they differ only in numbers, or in what was expected of no output."""
-    if problem.endswith('got ""'):
-        return "no output"
-    return problem if " got " in problem else _NUMBERS.sub("", problem)
+def _gist(outcome: Outcome) -> str:
+    """The same for two failures that differ only in their task, and in numbers such as a PID."""
+    if isinstance(outcome, CheckFault):
+        return _NUMBERS.sub("", outcome.detail)
+    step = first_failure(outcome.steps)
+    printed = step.stdout if outcome.error_class == "output" else ""
+    return f"{outcome.error_class} {step.status} {_NUMBERS.sub('', last_words(outcome))} {printed}"
 
 
 def _doubt(outcome: Outcome) -> str | None:

@@ -15,14 +15,8 @@ from ..paths import package_folder
 from ..sandbox.access import allow
 from . import discovery
 from .ail import INTERNAL_ERROR, Ail, find_ail
-from .fingerprint import (
-    INSTALLATION,
-    Installed,
-    content_hash,
-    files_under,
-    installation_hash,
-    installed_files,
-)
+from .fingerprint import content_hash, files_under
+from .installation import LABEL, Installation, libraries_of, survey
 from .presets import load_preset
 from .resolved import ResolvedCohort, Setup, WorkerSetup, stamp
 
@@ -32,7 +26,6 @@ _JUDGE_FILES = ("input", "expected", "actual")
 _JUDGE_TIMEOUT = 60
 _BESIDE_THE_EXPERIMENT = re.compile(r"\{here\}/[^:]*")
 _WATCHED_FILES = 200
-_LIBRARIES = ("lib", "lib32", "lib64", "libexec", "include", "share")
 
 
 class LocalToolchains:
@@ -44,7 +37,7 @@ class LocalToolchains:
         self._private = {path.resolve() for path in private}
         self._found: dict[tuple[str, str], Path | None] = {}
         self._ail: Ail | None = None
-        self._installations: dict[frozenset[Path], tuple[list[Installed], str]] = {}
+        self._installations: dict[frozenset[Path], Installation] = {}
         self.toolchains: dict[str, Toolchain] = {}
         is_used = any(cohort.match is None for cohort in setup.cohorts.values())
         common_judge = self._judge(_JUDGE, "match", setup.settings.match if is_used else None)
@@ -93,7 +86,7 @@ class LocalToolchains:
         installed, env = discovery.surroundings(executables, env, self._here)
         writable = self._writable(cohort)
         used = self._used(cohort, words, writable)
-        libraries = {program: _libraries(chain, installed) for program, chain in chains.items()}
+        libraries = {program: libraries_of(chain, installed) for program, chain in chains.items()}
         if ail and any(path.resolve().name == "miniail" for path in chains["{ail}"]):
             used["{ail} sources"] = ail.sources.resolve()
             del libraries["{ail}"]  # It lies in the harness's own installation.
@@ -112,11 +105,12 @@ class LocalToolchains:
         hashes = {label: content_hash(paths, used.get(label)) for label, paths in files.items()}
         watched = [str(path) for paths in files.values() for path in paths[:_WATCHED_FILES]]
         for label, folders in libraries.items():
-            parts, digest = self._installation(folders, skipped)
-            if parts:
-                hashes[INSTALLATION + label] = digest
-            if len(parts) <= _WATCHED_FILES:
-                watched += (part.path for part in parts)
+            if folders not in self._installations:
+                self._installations[folders] = survey(folders, skipped)
+            mark, parts = self._installations[folders]
+            if mark:
+                hashes[LABEL + label] = mark
+            watched += parts[:_WATCHED_FILES]
         self.toolchains[name] = Toolchain(hashes, version)
         needed = (*installed, *executables, *used.values())
         access = allow(needed, writable, self._private, self._here)
@@ -131,20 +125,11 @@ class LocalToolchains:
                 "Say where it is now with --here FOLDER."
             )
 
-    def _installation(self, folders: set[Path], skipped: set[Path]) -> tuple[list[Installed], str]:
-        key = frozenset(folders)
-        if key not in self._installations:
-            files = installed_files(folders, skipped)
-            self._installations[key] = files, installation_hash(files)
-        return self._installations[key]
-
-    def _folders_of_their_own(self, used: dict[str, Path]) -> dict[str, set[Path]]:
+    def _folders_of_their_own(self, used: dict[str, Path]) -> dict[str, frozenset[Path]]:
         """A `match` script in a folder below the experiment's may import what lies beside it."""
         here = self._here.resolve()
-        files = {label: path for label, path in used.items() if path.is_file()}
-        return {
-            label: {path.parent} for label, path in files.items() if here in path.parent.parents
-        }
+        folders = {label: path.parent for label, path in used.items() if path.is_file()}
+        return {label: frozenset([to]) for label, to in folders.items() if here in to.parents}
 
     def _completed(self, cohort: Cohort, found: dict[str, Path], env: dict[str, str]) -> Cohort:
         def complete(command: Command) -> Command:
@@ -221,19 +206,6 @@ class LocalToolchains:
             for pattern in ("*.task.json", "tasks/*.task.json", f"*/{LOG_NAME}"):
                 probes += islice(folder.glob(pattern), 1)
         return tuple(map(str, probes))
-
-
-def _libraries(tools: list[Path], installed: list[Path]) -> set[Path]:
-    """The folders among `installed` that belong to these tools, and not to others on PATH."""
-    paths = {path for tool in tools for path in (tool, tool.resolve())}
-    prefixes = {path.parent.parent for path in paths}
-    above = {parent for path in paths for parent in path.parents}
-    return {
-        folder.resolve()
-        for folder in installed
-        if (folder.name in _LIBRARIES and folder.parent in prefixes)
-        or (folder.name == "node_modules" and folder in above)
-    }
 
 
 def _as_cohort(match: Command) -> Cohort:

@@ -70,15 +70,13 @@ def stopped_by_its_budget(study, **options):
     return run
 
 
-@pytest.mark.parametrize("other_files", [0, 2001])
-def test_a_change_in_the_lib_of_a_tool_on_path_is_refused(study, tmp_path, other_files):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_change_in_the_lib_of_a_tool_on_path_is_refused(study, tmp_path, is_large):
     prefix = tmp_path / "tool"
     tool = study.write(prefix / "bin/mysh", '#!/bin/sh\nexec sh "$1"\n', executable=True)
     prelude = study.write(prefix / "lib/deep/prelude", "x = 1\n")
-    for number in range(other_files):
-        (prefix / f"lib/{number}").touch()
-    with (prefix / "lib/huge.so").open("wb") as huge:
-        huge.truncate(50 << 30)  # Sparse, and far too much to read.
+    with (prefix / "lib/sparse.so").open("wb") as library:
+        library.truncate(50 << 30 if is_large else 1)
     env = {"PATH": f"{tool.parent}:{os.environ['PATH']}"}
     study.settings["cohorts"]["sh"]["run"] = ["mysh", "prog.sh"]
     run = stopped_by_its_budget(study, env=env)
@@ -86,7 +84,7 @@ def test_a_change_in_the_lib_of_a_tool_on_path_is_refused(study, tmp_path, other
     prelude.write_text("x = 2\n")
     refusal = harness("resume", run, "--token-budget", 999, env=env, expect=2).stderr
     assert "the installation of mysh" in refusal
-    if other_files:
+    if is_large:
         shutil.copy2(tmp_path / "aside", prelude)
     else:
         prelude.write_text("x = 1\n")
