@@ -6,6 +6,7 @@ Only programs, tasks and cohorts travel: the log, the keys and the model calls s
 import asyncio
 import ipaddress
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -16,13 +17,16 @@ from attrs import evolve, frozen
 
 from ...events.errors import HarnessError, InputError
 from ...events.types import Toolchain
+from ..notices import notice
 from ..toolchains.fingerprint import differences
 from ..toolchains.resolution import LocalToolchains
 from ..toolchains.resolved import Setup
 from .interface import CheckFault, Job, Outcome
-from .local import LocalChecker
+from .local import Conditions, LocalChecker
 
-_CONNECT_TIMEOUT = 10
+_CONNECT_TIMEOUT = 30
+_WORKER_TIMEOUT = 60
+_SETTLING = 1  # Seconds in which no further worker has joined, so that the queue is sized for all.
 _KEPT_CHECKERS = 8  # On a worker, where a sweep that was killed never dismisses its own.
 
 _checkers: dict[str, LocalChecker] = {}
@@ -37,10 +41,11 @@ class ClusterChecker:
         self._address = address
         self._client = _connect(address)
         self._name = uuid4().hex
+        self._own: dict[str, Any] = {}  # For each cohort, a job with which to warm its caches.
         terms = _Terms(self._name, setup, self.toolchains)
         try:
-            self.slots: int = sum(self._client.nthreads().values())
-            self._protections = _agreed(address, self._client.run(_admit, terms))
+            self.slots = _await_threads(self._client, address)
+            self._protections, self._environment = _agreed(self._client.run(_admit, terms))
         except BaseException:
             self.close()
             raise
@@ -49,6 +54,9 @@ class ClusterChecker:
 
     def protections(self) -> tuple[str, ...]:
         return self._protections
+
+    def environment(self) -> dict[str, str]:
+        return self._environment
 
     def submit(self, job: Job) -> Future[Outcome]:
         # On the client's own loop, where results that come together are fetched together.
@@ -61,8 +69,11 @@ class ClusterChecker:
 
     async def _outcome(self, job: Job) -> Outcome:
         try:
+            if job.warms and job.cohort not in self._own:
+                self._own[job.cohort] = self._client.submit(evolve, job, pure=False)
+            own = self._own.get(job.cohort)
             return await self._client.submit(
-                _check, self._terms, job, key=f"check-{uuid4().hex}", pure=False
+                _check, self._terms, job, own, key=f"check-{uuid4().hex}", pure=False
             )
         except (Exception, asyncio.CancelledError) as error:
             return CheckFault("cluster_fault", f"the cluster at {self._address} failed: {error!r}")
@@ -78,10 +89,11 @@ class _Terms:
     protections: tuple[str, ...] = ()
 
 
-def _admit(terms: _Terms) -> tuple[str, ...] | str:
-    """On a worker: its protections, or why it is refused."""
+def _admit(terms: _Terms) -> Conditions | str:
+    """On a worker: its protections and environment, or why it is refused."""
     try:
-        return _checker_for(terms).protections()
+        checker = _checker_for(terms)
+        return checker.protections(), checker.environment()
     except HarnessError as error:
         return str(error)
 
@@ -92,14 +104,14 @@ def _dismiss(name: str) -> None:
             checker.close()
 
 
-def _check(terms: _Terms, job: Job) -> Outcome:
+def _check(terms: _Terms, job: Job, own: Job | None) -> Outcome:
     try:
         checker = _checker_for(terms)
         if missing := set(terms.protections) - set(checker.protections()):
             raise InputError(f"it lacks protections: {', '.join(sorted(missing))}")
     except HarnessError as error:
         return CheckFault("cluster_fault", f"a worker that joined the cluster is refused: {error}")
-    return checker.submit(job).result()
+    return checker.submit(job, own).result()
 
 
 def _checker_for(terms: _Terms) -> LocalChecker:
@@ -115,15 +127,39 @@ def _checker_for(terms: _Terms) -> LocalChecker:
         return _checkers[terms.name]
 
 
-def _agreed(address: str, admitted: dict[str, tuple[str, ...] | str]) -> tuple[str, ...]:
-    """The protections that every worker has."""
-    if not admitted:
-        raise InputError(f"the cluster at {address} has no workers. Start one with `dask worker`.")
+def _await_threads(client: Any, address: str) -> int:
+    """Workers that were started along with us take a few seconds to join."""
+    give_up = time.monotonic() + _WORKER_TIMEOUT
+    threads, before = sum(client.nthreads().values()), 0
+    if threads:
+        return threads
+    notice("no_workers", f"Waiting for a worker to join the cluster at {address}.")
+    while not threads or threads != before:
+        if not threads and time.monotonic() > give_up:
+            raise InputError(
+                f"the cluster at {address} has no workers after {_WORKER_TIMEOUT} s. "
+                "Start one with `dask worker`."
+            )
+        time.sleep(_SETTLING)
+        threads, before = sum(client.nthreads().values()), threads
+    return threads
+
+
+def _agreed(admitted: dict[str, Conditions | str]) -> Conditions:
+    """The protections that every worker has, and each value that one has in its environment."""
+    accepted: list[Conditions] = []
     for worker, answer in admitted.items():
         if isinstance(answer, str):
             raise InputError(f"the worker at {worker} is refused: {answer}")
-    first, *rest = admitted.values()
-    return tuple(name for name in first if all(name in other for other in rest))
+        accepted.append(answer)
+    if not accepted:
+        raise InputError("the cluster's workers left before the first check. Start them again.")
+    shared = tuple(name for name in accepted[0][0] if all(name in each for each, _ in accepted))
+    values: dict[str, set[str]] = {}
+    for _, environment in accepted:
+        for name, value in environment.items():
+            values.setdefault(name, set()).add(value)
+    return shared, {name: " or ".join(sorted(each)) for name, each in values.items()}
 
 
 def require_privacy(address: str) -> None:

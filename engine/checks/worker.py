@@ -1,52 +1,93 @@
 """A long-lived process that checks one program at a time, and cleans up if the harness dies.
 
-It reads a pickled WorkerSetup and then jobs on stdin, and answers each on stdout.
+Its arguments are a folder of its own, inside the sweep's, and the number of workers. It reads a
+pickled WorkerSetup and then jobs on stdin, and answers each on stdout.
 """
 
 import os
 import pickle
+import re
+import select
 import shutil
 import signal
 import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 
+from ..sandbox.layout import is_within
 from ..sandbox.machine import Machine
+from ..sandbox.ways import settle
+from ..toolchains.resolved import WorkerSetup
 from .interface import CheckFault
 from .pipeline import Pipeline
 
+_PATH = re.compile(r"/[^:\n]+")
 
-def main() -> None:
-    signal.signal(signal.SIGTERM, lambda _signal, _frame: sys.exit())
-    if sys.platform == "linux":
-        from ..sandbox.confinement import prepare_worker
 
-        prepare_worker()
-    worker_setup = pickle.load(sys.stdin.buffer)
-    folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
+def main(folder: str, workers: int) -> None:
+    setup: WorkerSetup = pickle.load(sys.stdin.buffer)
     try:
-        limits = worker_setup.settings.limits
-        machine = Machine(folder, limits, worker_setup.confined, worker_setup.probes)
-        pipeline = Pipeline(worker_setup, machine)
-        _answer(lambda: machine.protections(each.access for each in worker_setup.cohorts.values()))
-        while True:
-            job = pickle.load(sys.stdin.buffer)
-            _answer(lambda job=job: pipeline.check(job))
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _answer(work: Callable[[], object]) -> None:
-    try:
-        result = work()
+        needed = _needed_paths(setup) if setup.confined else None
+        layout, limits = settle(folder, setup.settings.limits, workers, needed)
+        machine = Machine(layout, limits, setup.confined, setup.probes)
+        protections = machine.protections(each.access for each in setup.resolved)
     except Exception as error:
-        result = CheckFault("harness_fault", str(error) or repr(error))
-    pickle.dump(result, sys.stdout.buffer)
+        return _send(_fault(error))
+    _send((protections, machine.environment))
+    pipeline = Pipeline(setup, machine)
+    while True:
+        job = pickle.load(sys.stdin.buffer)
+        try:
+            outcome = pipeline.check(job)
+        except Exception as error:
+            outcome = _fault(error)
+        _send(outcome)
+
+
+def _needed_paths(setup: WorkerSetup) -> Iterator[str]:
+    """Our own code, and the toolchains, also as their commands spell them through links."""
+    yield from (*sys.path, __file__)
+    for resolved in setup.resolved:
+        access, cohort = resolved.access, resolved.cohort
+        allowed = (*access.readable, *access.listable, *access.writable)
+        yield from (*allowed, *resolved.stamps)
+        words = (*cohort.run, *(word for stage in cohort.stages for word in stage.command))
+        text = "\n".join((*words, *cohort.env.values(), *cohort.uses))
+        for path in {*_PATH.findall(text), *_PATH.findall(text.replace(" ", "\n"))}:
+            real = os.path.realpath(path)
+            is_above = real != path and any(is_within(each, (real,)) for each in allowed)
+            if is_above or is_within(real, allowed):
+                yield path
+
+
+def _fault(error: Exception) -> CheckFault:
+    return CheckFault("harness_fault", str(error) or repr(error))
+
+
+def _send(answer: object) -> None:
+    pickle.dump(answer, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
 
+def _stop(_signal: int, _frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise SystemExit
+
+
+def _is_orphaned() -> bool:
+    poller = select.poll()
+    poller.register(sys.stdin, select.POLLHUP)
+    return bool(poller.poll(0))
+
+
 if __name__ == "__main__":
+    own_folder, number_of_workers = sys.argv[1:]
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, SystemExit):
-        main()
+        signal.signal(signal.SIGTERM, _stop)
+        try:
+            main(own_folder, int(number_of_workers))
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if _is_orphaned():
+        shutil.rmtree(os.path.dirname(own_folder), ignore_errors=True)
     os._exit(0)

@@ -1,19 +1,20 @@
 """What a running command and all that it started are using."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from glob import glob
 
 import psutil
 
 from ...events.plan import Limits
+from .clock import Clock
+from .environment import MB
+from .scratch import BLOCK
 
-_MB = 1 << 20
-_BLOCK = 512
-_SMALLEST_FILE = 4096  # So that empty files, which use up inodes, count too.
-_WANTS_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _LONGEST_REPRIEVE = 20  # Times the timeout.
+_LONGEST_GAP = 0.5  # Between two counts. More means that we were paused, and the command too.
+_USUAL_CORES = 64
 
 
 def descendants() -> list[psutil.Process]:
@@ -21,60 +22,51 @@ def descendants() -> list[psutil.Process]:
 
 
 class Census:
-    """A command's time is its CPU time plus its sleep, so a busy machine is not held against it."""
+    """`disk_used` counts the bytes in the command's folders."""
 
-    def __init__(self, limits: Limits, timeout: float) -> None:
-        self._limits, self._timeout = limits, timeout
-        self._elapsed = self._asleep = self._cpu = 0.0
+    def __init__(self, limits: Limits, timeout: float, disk_used: Callable[[], int]) -> None:
+        self._limits, self._timeout, self._disk_used = limits, timeout, disk_used
+        self._clock = Clock()
+        self._elapsed = 0.0
+        self.slept = False
 
-    def broken_limit(self, elapsed: float) -> str | None:
+    def broken_limit(self, since_last: float) -> str | None:
         """The limit that is exceeded, in the words of the feedback."""
         limits, processes = self._limits, descendants()
-        if len(processes) > limits.processes:
+        # A pool with a process for each core must work on the largest machine too.
+        if len(processes) > limits.processes + max(0, (os.cpu_count() or 1) - _USUAL_CORES):
             return f"more than {limits.processes} processes"
-        memory = cpu = disk = 0.0
-        is_asleep = True
-        for process in processes:
-            try:
-                is_asleep = is_asleep and _is_asleep(process)
-                memory += process.memory_info().rss
-                cpu += sum(process.cpu_times()[:4])
-                disk += _deleted_but_open(process.pid)
-            except (psutil.NoSuchProcess, FileNotFoundError):
-                is_asleep = False  # It ended just now.
-            except (psutil.Error, OSError):
-                continue
-        self._asleep += (elapsed - self._elapsed) * is_asleep
-        self._elapsed, self._cpu = elapsed, max(cpu, self._cpu)
-        spent = max(min(elapsed, self._cpu + self._asleep), elapsed / _LONGEST_REPRIEVE)
-        if spent >= self._timeout:
+        self._elapsed += min(since_last, _LONGEST_GAP)
+        spent = self._clock.spent(self._elapsed, processes)
+        if max(spent, self._elapsed / _LONGEST_REPRIEVE) >= self._timeout:
+            self.slept = self._clock.slept
             return f"timeout after {self._timeout:g}s"
-        if memory > limits.memory_mb * _MB:
+        # The second sum is slower, but counts only once what forked processes share.
+        if all(_total(size, processes) > limits.memory_mb * MB for size in (_resident, _own_share)):
             return f"more than {limits.memory_mb} MB of memory"
-        for size in _sizes(os.getcwd()):
-            disk += size
-            if disk > limits.disk_mb * _MB:
-                return f"more than {limits.disk_mb} MB of files"
+        if self._disk_used() + _total(_deleted_but_open, processes) > limits.disk_mb * MB:
+            return f"more than {limits.disk_mb} MB of files"
         return None
 
 
-def _is_asleep(process: psutil.Process) -> bool:
-    many = process.num_threads() > 1
-    threads = (psutil.Process(thread.id) for thread in process.threads()) if many else [process]
-    return all(thread.status() not in _WANTS_THE_MACHINE for thread in threads)
+def _total(size: Callable[[psutil.Process], int], processes: list[psutil.Process]) -> int:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error, OSError):
+            total += size(process)
+    return total
 
 
-def _deleted_but_open(pid: int) -> int:
-    files = [os.stat(path) for path in glob(f"/proc/{pid}/fd/*")]
-    return sum(file.st_blocks * _BLOCK for file in files if file.st_nlink == 0)
+def _resident(process: psutil.Process) -> int:
+    return process.memory_info().rss
 
 
-def _sizes(folder: str) -> Iterator[int]:
-    yield _SMALLEST_FILE  # The folder itself.
-    pending = [folder]
-    while pending:
-        with suppress(OSError), os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                yield max(entry.stat(follow_symlinks=False).st_blocks * _BLOCK, _SMALLEST_FILE)
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)
+def _own_share(process: psutil.Process) -> int:
+    with suppress(psutil.AccessDenied, AttributeError):  # Only Linux tells.
+        return process.memory_full_info().pss
+    return _resident(process)
+
+
+def _deleted_but_open(process: psutil.Process) -> int:
+    files = [os.stat(path) for path in glob(f"/proc/{process.pid}/fd/*")]
+    return sum(file.st_blocks * BLOCK for file in files if file.st_nlink == 0)

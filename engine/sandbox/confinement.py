@@ -9,57 +9,50 @@ import errno
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-import py_landlock as landlock
-import pyprctl
-from py_landlock import AccessFs, Scope
-from py_landlock.abi import get_supported_fs, get_supported_scope
-from seccompy import CmpOp, Filter
-
+from . import kernel
 from .access import Access
-from .metadata_guard import MetadataGuard
+from .guard import MAKE_OBJECTS, Guard
+from .kernel import Call, Right
+from .layout import Layout
 
 T = TypeVar("T")
 
-_READ = AccessFs.EXECUTE | AccessFs.READ_FILE | AccessFs.READ_DIR
-_WRITE = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.IOCTL_DEV)
-_ON_FILES = AccessFs.EXECUTE | AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
-
-# The network, other processes' memory, and kernel objects that outlive their maker.
+# Other processes' memory, ways around the other rules, and keys, which outlive their maker.
 _DENIED_CALLS = (
-    *("socket", "connect", "bind", "io_uring_setup"),
-    *("ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "bpf"),
-    *("shmget", "shmat", "shmctl", "msgget", "msgctl", "semget", "semctl"),
-    *("mq_open", "mq_unlink", "add_key", "request_key", "keyctl", "unshare", "setns"),
+    *("process_vm_readv", "process_vm_writev", "pidfd_getfd", "bpf", "io_uring_setup"),
+    *("add_key", "request_key", "keyctl", "unshare", "setns"),
 )
+_USE_OBJECTS = ("shmat", "shmctl", "msgctl", "msgsnd", "msgrcv", "semctl", "semop", "mq_unlink")
 _CALLS_ON_A_PROCESS = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"),
     *("pidfd_open", "prlimit64"),
 )
-_INT = 0xFFFFFFFF  # The upper half of a register that holds a C int is noise.
+_TRACE_ME = 0
 _SOCKET_TYPE = 0xF
-
-
-def prepare_worker() -> None:
-    """Inherit orphans, so that none escapes, and keep this process's memory from its children."""
-    pyprctl.set_child_subreaper(True)
-    pyprctl.set_dumpable(False)
+_DATAGRAMS = (socket.SOCK_DGRAM, socket.SOCK_RAW)
 
 
 class ConfinedThread:
     """Runs functions with the rights of a model's program."""
 
-    def __init__(self, access: Access, scratch: str) -> None:
-        self._calls: SimpleQueue[Callable[[], Any]] = SimpleQueue()
+    def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
+        self._calls: SimpleQueue[Callable[[], Any] | None] = SimpleQueue()
         self._results: SimpleQueue[tuple[Any, Exception | None]] = SimpleQueue()
-        self.guard: MetadataGuard | None = None
-        self.protections = ["files", "sockets", "capabilities"]
+        self.guard: Guard | None = None
+        self.watched = watched
         threading.Thread(target=self._serve, daemon=True).start()
-        self.call(lambda: self._confine(access, (scratch, *access.writable)))
+        self.call(lambda: self._confine(access, layout))
+
+    @property
+    def is_clean(self) -> bool:
+        """System V objects last as long as the thread, whose namespace holds them."""
+        return not (self.guard and self.guard.has_shared_objects)
 
     def call(self, function: Callable[[], T]) -> T:
         self._calls.put(function)
@@ -68,73 +61,95 @@ class ConfinedThread:
             raise error
         return result
 
-    def can_read(self, path: str) -> bool:
-        try:
-            os.close(self.call(lambda: os.open(path, os.O_RDONLY)))
-        except OSError:
-            return False
-        return True
+    def close(self) -> None:
+        self._calls.put(None)
+        if self.guard:
+            self.guard.close()
 
     def _serve(self) -> None:
-        while True:
-            function = self._calls.get()
+        while function := self._calls.get():
             try:
                 self._results.put((function(), None))
             except Exception as error:
                 self._results.put((None, error))
 
-    def _confine(self, access: Access, writable: tuple[str, ...]) -> None:
-        pyprctl.set_no_new_privs()
-        scopes = _restrict_files(
-            (access.readable, _READ),
-            (access.listable, AccessFs.READ_DIR),
-            ((*writable, os.devnull), _WRITE),
-        )
-        if Scope.SIGNAL in scopes:
-            self.protections.append("signals")
-        pyprctl.CapState().set_current()
-        _denials().load()
-        # A thread can have one listener, and some container runtimes have taken it.
-        with suppress(OSError):
-            self.guard = MetadataGuard(writable)
-            self.protections.append("file metadata")
+    def _confine(self, access: Access, layout: Layout) -> None:
+        if layout.has_namespaces:
+            kernel.unshare(kernel.NEW_IPC)
+        has_guard = kernel.can_listen()
+        kernel.drop_privileges()
+        kernel.restrict_files(_grants(access, layout, has_guard=has_guard))
+        kernel.refuse(_refusals(layout, has_guard=has_guard))
+        # Last, since from now on this thread's own calls would wait for an answer.
+        if has_guard:
+            self.guard = Guard(access, layout, watched=self.watched)
 
 
-def _restrict_files(*grants: tuple[Iterable[str], AccessFs]) -> Scope:
-    abi = landlock.get_abi_version()
-    handled, scopes = get_supported_fs(abi), get_supported_scope(abi)
-    ruleset = landlock.create_ruleset(
-        landlock.RulesetAttr(handled_access_fs=handled, scoped=scopes)
-    )
-    for paths, rights in grants:
-        on_folder, on_file = rights & handled, rights & handled & _ON_FILES
+def protections(layout: Layout) -> list[str]:
+    is_in_force = {
+        "namespaces": layout.has_namespaces,
+        "files": True,
+        "sockets": True,
+        "capabilities": True,
+        "signals": layout.has_namespaces or kernel.landlock_version() >= kernel.SIGNALS,
+        "file metadata": kernel.can_listen(),
+    }
+    return [name for name, holds in is_in_force.items() if holds]
+
+
+def readable_among(paths: tuple[str, ...], access: Access, layout: Layout) -> list[str]:
+    """Those that Landlock would let a command open, though none should be."""
+
+    def attempt() -> Iterator[str]:
+        kernel.drop_privileges()
+        kernel.restrict_files(_grants(access, layout, has_guard=False))
         for path in paths:
-            try:
-                fd = os.open(path, os.O_PATH)
-            except OSError:
-                continue
-            allowed = on_folder if os.path.isdir(fd) else on_file
-            landlock.add_rule(
-                ruleset, landlock.PathBeneathAttr(allowed_access=allowed, parent_fd=fd)
-            )
-            os.close(fd)
-    landlock.restrict_self(ruleset, None)
-    os.close(ruleset)
-    return scopes
+            with suppress(OSError):
+                os.close(os.open(layout.host + path, os.O_RDONLY))
+                yield path
+
+    with ThreadPoolExecutor() as apart:
+        return apart.submit(list, attempt()).result()
 
 
-def _denials() -> Filter:
-    denials = Filter()
-    for name in _DENIED_CALLS:
-        denials.errno(name, errno.EPERM)
-    # Runtimes need socket pairs, but one for datagrams can write to any named socket.
-    for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
-        denials.errno("socketpair", errno.EPERM, args=[(1, CmpOp.MASKED_EQ, kind, _SOCKET_TYPE)])
-    # Landlock's signal scope includes this very thread, and older kernels have no such scope.
+def _grants(access: Access, layout: Layout, *, has_guard: bool) -> Iterator[tuple[Right, str]]:
+    yield from (("read", layout.host + path) for path in access.readable)
+    yield from (("list", layout.host + path) for path in access.listable)
+    yield from (("write", path) for path in (*access.writable, *layout.devices))
+    yield from (("write", path) for path, _ in layout.temporary)
+    yield "read", layout.inputs
+    if layout.has_namespaces:
+        yield "read", "/etc/hosts"
+    if layout.has_namespaces or has_guard:  # Either keeps other processes out of sight.
+        yield "read", "/proc"
+
+
+def _refusals(layout: Layout, *, has_guard: bool) -> Iterator[tuple[Call, int]]:
+    calls = [*map(Call, _DENIED_CALLS), Call("ptrace", 0, _TRACE_ME), *_calls_on_us()]
+    if layout.has_namespaces:
+        calls.append(Call("socket", 0, socket.AF_VSOCK))  # It leads out of any namespace.
+    else:
+        calls += map(
+            Call, _USE_OBJECTS if has_guard else (*_USE_OBJECTS, "socket", "connect", "bind")
+        )
+    if not has_guard:
+        calls += map(Call, MAKE_OBJECTS)
+        # Runtimes need socket pairs, but one for datagrams can write to any named socket.
+        calls += (Call("socketpair", 1, kind, _SOCKET_TYPE) for kind in _DATAGRAMS)
+        calls.append(Call("socket", 0, socket.AF_UNIX))
+    if kernel.landlock_version() < kernel.TRUNCATION:
+        # Opening a file without the right to write can still empty it.
+        for name, flags in (("open", 1), ("openat", 2)):
+            for mode in (os.O_RDONLY, os.O_ACCMODE):
+                yield Call(name, flags, os.O_TRUNC | mode, os.O_TRUNC | os.O_ACCMODE), errno.EACCES
+        calls += [] if has_guard else [Call("truncate")]
+    yield from ((call, errno.EPERM) for call in calls)
+    yield Call("openat2"), errno.ENOSYS  # We cannot see its flags, and its callers know openat.
+
+
+def _calls_on_us() -> Iterator[Call]:
+    """Landlock's signal scope includes this very thread, and older kernels have no such scope."""
     worker, harness = os.getpid(), os.getppid()
     everyone = -1
     targets = {threading.get_native_id(), worker, harness, everyone, -worker, -os.getpgid(harness)}
-    for name in _CALLS_ON_A_PROCESS:
-        for target in targets - {0}:
-            denials.errno(name, errno.EPERM, args=[(0, CmpOp.MASKED_EQ, target & _INT, _INT)])
-    return denials
+    return (Call(name, 0, target) for name in _CALLS_ON_A_PROCESS for target in targets - {0})

@@ -1,104 +1,112 @@
 """The sandbox of one worker process."""
 
-import fcntl
 import os
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from ...events.cohort import Command
+from attrs import evolve
+
 from ...events.plan import Limits
 from .access import Access
-from .interface import Finished, Workspace
+from .caches import Cache, locked, view_of
+from .environment import pin
+from .interface import Workspace
+from .layout import SCRATCH_NAMES, Layout
 from .process import Runner
 from .scratch import Scratch
+from .workspace import CheckWorkspace
 
 if TYPE_CHECKING:
     from .confinement import ConfinedThread
 
-_CACHE_LOCK = ".xmodel-lock"
-
 
 class Machine:
-    def __init__(self, folder: str, limits: Limits, confined: bool, probes: Iterable[str]) -> None:
-        self.runner = Runner(limits)
-        self._confined, self._probes = confined, probes
-        self._free = [Scratch(os.path.join(folder, name)) for name in ("judge", "work")]
-        self._threads: dict[tuple[int, str], ConfinedThread] = {}
+    """No confined command may open one of `probes`."""
+
+    def __init__(
+        self, layout: Layout, limits: Limits, confined: bool, probes: tuple[str, ...]
+    ) -> None:
+        self._layout, self._confined, self._probes = layout, confined, probes
+        self.environment = pin(limits)
+        self._runner = Runner(limits)
+        self._scratches = [Scratch(os.path.join(layout.scratches, name)) for name in SCRATCH_NAMES]
+        self._temporary = [Scratch(path, kept) for path, kept in layout.temporary]
+        self._depth = 0
+        self._caches: dict[str, Cache] = {}
+        self._threads: dict[
+            tuple[Access, tuple[str, ...], bool], tuple[list[int], ConfinedThread]
+        ] = {}
 
     def protections(self, accesses: Iterable[Access]) -> tuple[str, ...]:
-        """Confine each toolchain now, so that a failure to do so shows before any check."""
-        threads = [self._thread(access, self._free[-1]) for access in accesses]
-        if not threads[0]:
+        """Raises, before any check, if a toolchain cannot be confined."""
+        if not self._confined:
             return ()
-        return (*threads[0].protections, "clean environment", "resource limits")
+        from .confinement import protections, readable_among  # Linux alone has its libraries.
+
+        for access in {evolve(access, writable=()) for access in accesses}:
+            if found := readable_among(self._probes, access, self._layout):
+                raise RuntimeError(f"a confined program could read {found[0]}")
+        return (*protections(self._layout), "clean environment", "resource limits")
 
     @contextmanager
     def workspace(
         self, access: Access, env: Mapping[str, str], *, warms: bool = False, watched: bool = False
     ) -> Generator[Workspace]:
-        with ExitStack() as stack:
-            scratch = self._free.pop()
-            stack.callback(self._free.append, scratch)
-            stack.callback(scratch.empty)
-            for cache in access.writable:
-                lock = stack.enter_context(open(os.path.join(cache, _CACHE_LOCK), "a"))
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            yield _Workspace(self.runner, scratch, env, self._thread(access, scratch))
+        with ExitStack() as cleanup:
+            folders = cleanup.enter_context(self._folders())
+            caches: dict[str, Cache] = {}
+            for folder in access.writable:
+                if warms:
+                    cleanup.enter_context(locked(folder))
+                else:
+                    caches[folder] = cleanup.enter_context(self._view(folder).opened())
+            filling = access.writable if warms else ()
+            writable = (folders[0].path, *filling, *(cache.path for cache in caches.values()))
 
-    def _thread(self, access: Access, scratch: Scratch) -> "ConfinedThread | None":
-        key = (id(access), scratch.path)
-        if self._confined and key not in self._threads:
-            from .confinement import ConfinedThread  # Linux alone has its libraries.
+            def thread() -> "ConfinedThread | None":
+                generations = [cache.generation for cache in caches.values()]
+                return self._thread(access, writable, generations, watched)
 
-            thread = self._threads[key] = ConfinedThread(access, scratch.path)
-            for path in self._probes:
-                if thread.can_read(path):
-                    raise RuntimeError(f"a confined program could read {path}")
-        return self._threads.get(key)
+            yield CheckWorkspace(
+                self._runner, self._layout, folders, caches, filling, env, thread, cleanup
+            )
 
+    @contextmanager
+    def _folders(self) -> Generator[list[Scratch]]:
+        """The temporary folders belong to the outer workspace."""
+        scratch = self._scratches[self._depth]
+        folders = [scratch] if self._depth else [scratch, *self._temporary]
+        scratch.empty()  # It may lie in the private /tmp, where any command can write.
+        self._depth += 1
+        try:
+            yield folders
+        finally:
+            self._depth -= 1
+            for folder in folders:
+                folder.empty()
 
-class _Workspace:
-    def __init__(
-        self,
-        runner: Runner,
-        scratch: Scratch,
-        env: Mapping[str, str],
-        thread: "ConfinedThread | None",
-    ) -> None:
-        self._runner, self._scratch, self._thread = runner, scratch, thread
-        self._env = {"HOME": scratch.path, "TMPDIR": scratch.path, **env}
-        self._laid: list[str] = []
+    def _view(self, folder: str) -> Cache:
+        if folder not in self._caches:
+            self._caches[folder] = view_of(folder, self._layout)
+        return self._caches[folder]
 
-    def lay(self, files: Mapping[str, str | bytes]) -> None:
-        self._laid += files
-        self._scratch.lay(dict(files))
+    def _thread(
+        self, access: Access, writable: tuple[str, ...], generations: list[int], watched: bool
+    ) -> "ConfinedThread | None":
+        """Its rights are tied to the very folders that it was made for."""
+        if not self._confined:
+            return None
+        key = (access, writable, watched)
+        if key in self._threads:
+            made_for, thread = self._threads[key]
+            if made_for == generations and thread.is_clean:
+                return thread
+            del self._threads[key]
+            thread.close()
+        from .confinement import ConfinedThread
 
-    def remove(self, names: Iterable[str]) -> None:
-        self._scratch.remove(names)
-
-    def has(self, name: str) -> bool:
-        return os.path.lexists(os.path.join(self._scratch.path, name))
-
-    def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
-        os.chdir(self._scratch.path)
-        return self._runner.run(command, self._env, stdin.encode(), timeout, self._thread)
-
-    def mark(self) -> None:
-        self._mark = self._scratch.snapshot(self._laid)
-
-    def rewind(self) -> None:
-        self._scratch.restore(self._mark)
-
-    def without_own_paths(self, output: bytes) -> bytes:
-        scratch = os.fsencode(self._scratch.path)
-        output = output.replace(scratch + b"/", b"").replace(scratch, b".")
-        return output.replace(os.path.dirname(scratch), b"..")
-
-    def host_fault(self) -> tuple[str, str] | None:
-        folder = os.path.dirname(os.path.dirname(self._scratch.path))
-        if self._scratch.is_disk_full():
-            return "disk_full", f"{folder} is full. Free it, or set TMPDIR."
-        if not self._scratch.allows_programs():
-            return "toolchain_fault", f"{folder} is mounted noexec. Set TMPDIR to another folder."
-        return None
+        access = evolve(access, writable=tuple(map(os.path.realpath, writable)))
+        thread = ConfinedThread(access, self._layout, watched=watched)
+        self._threads[key] = generations, thread
+        return thread

@@ -1,5 +1,6 @@
-"""Running one command in a worker: fed, read and watched until nothing of it is left."""
+"""Running one command in a worker: read and watched until nothing of it is left."""
 
+import errno
 import fcntl
 import os
 import resource
@@ -7,21 +8,23 @@ import select
 import signal
 import sys
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...events.cohort import Command
 from ...events.plan import Limits
+from .environment import MB
 from .interface import Finished
 
 if TYPE_CHECKING:
     from .confinement import ConfinedThread
 
-_MB = 1 << 20
 _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
 _FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness dies.
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+_CANNOT_EXECUTE = 126
 
 
 class Runner:
@@ -29,44 +32,33 @@ class Runner:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._nothing = os.open(os.devnull, os.O_RDONLY)
         self._child_ended, alarm = os.pipe()
         os.set_blocking(alarm, False)
         signal.signal(signal.SIGCHLD, lambda _signal, _frame: None)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         self._lifeline = _lifeline() if sys.platform == "linux" else None
-        # DATA rather than AS, as runtimes reserve huge ranges that they never touch.
-        _lower(resource.RLIMIT_DATA, limits.memory_mb * _MB)
-        _lower(resource.RLIMIT_FSIZE, limits.disk_mb * _MB)
-        _lower(resource.RLIMIT_CORE, 0)
+        # By Python, or by whatever started the harness, such as nohup.
+        self._ignored = [s for s in signal.Signals if signal.getsignal(s) == signal.SIG_IGN]
 
     def run(
         self,
         command: Command,
-        env: dict[str, str],
-        stdin: bytes,
+        env: Mapping[str, str],
+        stdin: str,
         timeout: float,
         thread: "ConfinedThread | None",
+        disk_used: Callable[[], int],
     ) -> Finished:
-        """Raises OSError if the command cannot be started."""
-        source, feed = os.pipe() if stdin else (os.dup(self._nothing), None)
+        """`stdin` is the path of a file. Raises OSError if the command cannot be started."""
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
-        theirs = (source, out_end, err_end)
-        pipes = _Pipes(out, err, feed, stdin)
-
-        def spawn() -> int:
-            return os.posix_spawn(
-                command[0],
-                command,
-                env,
-                file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(theirs)],
-                setsid=True,
-                setsigdef=_IGNORED_BY_PYTHON,
-            )
-
+        theirs = (os.open(stdin, os.O_RDONLY), out_end, err_end)
+        pipes = _Pipes(out, err)
+        start = partial(
+            self._fork if thread and thread.watched else self._spawn, command, env, theirs
+        )
         try:
             try:
-                pid = thread.call(spawn) if thread else spawn()
+                pid = thread.call(start) if thread else start()
             finally:
                 for fd in theirs:
                     os.close(fd)
@@ -74,38 +66,79 @@ class Runner:
             try:
                 if self._lifeline:
                     fcntl.fcntl(self._lifeline, fcntl.F_SETOWN, -pid)
-                status, limit = self._watch(pid, pipes, timeout, thread)
+                finished = self._watch(pid, pipes, timeout, thread, disk_used)
             finally:
                 _end_everything(pid)
             stdout, stderr = pipes.drain()
         finally:
             pipes.close()
-        if pipes.longest > self._limits.output_mb * _MB:
-            limit = f"more than {self._limits.output_mb} MB of output"
-        elif status == -signal.SIGXFSZ:
-            limit = f"more than {self._limits.disk_mb} MB of files"
-        return Finished(status, stdout, stderr, limit, time.monotonic() - started)
+        limits, limit = self._limits, finished.limit
+        if pipes.longest > limits.output_mb * MB:
+            limit = f"more than {limits.output_mb} MB of output"
+        elif finished.status == -signal.SIGXFSZ or disk_used() >= limits.disk_mb * MB:
+            limit = f"more than {limits.disk_mb} MB of files"
+        return finished._replace(
+            stdout=stdout,
+            stderr=stderr,
+            limit=limit,
+            seconds=time.monotonic() - started,
+            denied=thread.guard.denials.take() if thread and thread.guard else (),
+        )
+
+    def _spawn(self, command: Command, env: Mapping[str, str], streams: tuple[int, ...]) -> int:
+        return os.posix_spawn(
+            command[0],
+            command,
+            env,
+            file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
+            setsid=True,
+            setsigdef=self._ignored,
+            setsigmask=(),
+        )
+
+    def _fork(self, command: Command, env: Mapping[str, str], streams: tuple[int, ...]) -> int:
+        """Slower, but it leaves us free to answer when the guard is asked about this very start."""
+        os.stat(command[0])
+        if not os.access(command[0], os.X_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        if pid := os.fork():
+            return pid
+        try:
+            os.setsid()
+            for to, fd in enumerate(streams):
+                os.dup2(fd, to)
+            for ignored in self._ignored:
+                signal.signal(ignored, signal.SIG_DFL)
+            os.execve(command[0], list(command), env)
+        except OSError as error:
+            os.write(2, os.fsencode(f"cannot start {command[0]}: {error.strerror}"))
+        finally:
+            os._exit(_CANNOT_EXECUTE)
 
     def _watch(
-        self, pid: int, pipes: "_Pipes", timeout: float, thread: "ConfinedThread | None"
-    ) -> tuple[int, str | None]:
+        self,
+        pid: int,
+        pipes: "_Pipes",
+        timeout: float,
+        thread: "ConfinedThread | None",
+        disk_used: Callable[[], int],
+    ) -> Finished:
+        """How it ended, as yet without its output."""
         guard = thread and thread.guard
         poller = pipes.poller
         poller.register(self._child_ended, select.POLLIN)
         poller.register(_FROM_HARNESS, select.POLLHUP)
         if guard:
             poller.register(guard, select.POLLIN)
-        started = now = time.monotonic()
-        next_census = started + _CENSUS_INTERVAL
+        last_census = now = time.monotonic()
+        next_census = now + _CENSUS_INTERVAL
         limit = census = None
-        while not limit and pipes.longest <= self._limits.output_mb * _MB:
+        while not limit and pipes.longest <= self._limits.output_mb * MB:
             for fd, _ in poller.poll(max(next_census - now, 0) * 1000):
                 if fd == self._child_ended:
                     os.read(fd, _CHUNK)
-                    ended, status = os.waitpid(pid, os.WNOHANG)
-                    if ended:
-                        return os.waitstatus_to_exitcode(status), None
-                    _reap_orphans(pid)
+                    if finished := self._collect(pid):
+                        return finished
                 elif fd == _FROM_HARNESS:
                     raise SystemExit
                 elif guard and fd == guard.fileno():
@@ -116,39 +149,45 @@ class Runner:
             if now >= next_census:
                 from .census import Census  # Slow to import, and quick commands need none.
 
-                census = census or Census(self._limits, timeout)
-                limit = census.broken_limit(now - started)
-                cost, now = time.monotonic() - now, time.monotonic()
+                census = census or Census(self._limits, timeout, disk_used)
+                limit = census.broken_limit(now - last_census)
+                last_census, now = now, time.monotonic()
+                cost = now - last_census
                 next_census = now + max(_CENSUS_INTERVAL, min(10 * cost, 4 * _CENSUS_INTERVAL))
-        return -signal.SIGKILL, limit
+        return Finished(-signal.SIGKILL, b"", b"", limit, 0, slept=bool(census and census.slept))
+
+    def _collect(self, command: int) -> Finished | None:
+        """Collect the dead, which would else count as processes, until the command is one."""
+        while dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            had_helpers = dead.si_pid == command and dead.si_status != 0 and _had_helpers(command)
+            _, status, usage = os.wait4(dead.si_pid, 0)
+            if dead.si_pid == command:
+                limit = self._memory_limit(usage.ru_maxrss)
+                status = os.waitstatus_to_exitcode(status)
+                return Finished(status, b"", b"", limit, 0, had_helpers=had_helpers)
+        return None
+
+    def _memory_limit(self, peak_kb: int) -> str | None:
+        """Catches a peak between two censuses. A new process starts out with our own peak."""
+        if sys.platform != "linux" or peak_kb <= self._limits.memory_mb * 1024:
+            return None
+        is_ours = peak_kb <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return None if is_ours else f"more than {self._limits.memory_mb} MB of memory"
 
 
 class _Pipes:
-    """Our ends of a command's three streams."""
+    """Our ends of a command's stdout and stderr."""
 
-    def __init__(self, out: int, err: int, feed: int | None, stdin: bytes) -> None:
+    def __init__(self, out: int, err: int) -> None:
         self._read = {out: bytearray(), err: bytearray()}
         self._unfinished = {out, err}
-        self._feed, self._unsent = feed, memoryview(stdin)
         self.longest = 0
         self.poller = select.poll()
         for fd in self._read:
             self.poller.register(fd, select.POLLIN)
-        if feed is not None:
-            os.set_blocking(feed, False)
-            self.poller.register(feed, select.POLLOUT)
 
     def serve(self, fd: int) -> None:
-        if fd == self._feed:
-            try:
-                self._unsent = self._unsent[os.write(fd, self._unsent[:_CHUNK]) :]
-            except BrokenPipeError:
-                self._unsent = memoryview(b"")
-            if not self._unsent:
-                self.poller.unregister(fd)
-                os.close(fd)
-                self._feed = None
-        elif chunk := os.read(fd, _CHUNK):
+        if chunk := os.read(fd, _CHUNK):
             self._read[fd] += chunk
             self.longest = max(self.longest, len(self._read[fd]))
         else:
@@ -164,9 +203,8 @@ class _Pipes:
         return tuple(map(bytes, self._read.values()))
 
     def close(self) -> None:
-        for fd in (*self._read, self._feed):
-            if fd is not None:
-                os.close(fd)
+        for fd in self._read:
+            os.close(fd)
 
 
 def _lifeline() -> int:
@@ -178,13 +216,13 @@ def _lifeline() -> int:
     return theirs
 
 
-def _reap_orphans(command: int) -> None:
-    """Collect the dead, which would else count as processes, but leave the command's status."""
-    peek = os.WEXITED | os.WNOHANG | os.WNOWAIT
-    while hasattr(os, "waitid") and (dead := os.waitid(os.P_ALL, 0, peek)):
-        if dead.si_pid == command:
-            return
-        os.waitpid(dead.si_pid, 0)
+def _had_helpers(dead: int) -> bool:
+    """Whether it waited for a child, which shows in the page faults counted for those."""
+    try:
+        with open(f"/proc/{dead}/stat", "rb", buffering=0) as file:
+            return int(file.read().rpartition(b")")[2].split()[8]) > 0
+    except OSError:
+        return True
 
 
 def _end_everything(command: int) -> None:
@@ -198,12 +236,8 @@ def _end_everything(command: int) -> None:
             from .census import descendants
 
             for process in descendants():
-                # By group, which also catches a child that is being forked just now.
                 with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(os.getpgid(process.pid), signal.SIGKILL)
+                    # By group, which also catches a child that is being forked just now.
+                    group = os.getpgid(process.pid)
+                    os.kill(process.pid if group == os.getpgrp() else -group, signal.SIGKILL)
             time.sleep(0.001)
-
-
-def _lower(kind: int, value: int) -> None:
-    with suppress(ValueError, OSError):  # The user's own limit is lower still.
-        resource.setrlimit(kind, (value, value))

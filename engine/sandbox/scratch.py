@@ -1,39 +1,32 @@
-"""A worker's scratch folder. Confinement is tied to the folder, so it is emptied, not replaced."""
+"""A folder that commands write in. Confinement is tied to it, so it is emptied, not replaced."""
 
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
-_LOW_SPACE = 8 << 20
-_LARGEST_KEPT = 64 << 20
-_LOW_INODES = 64
+BLOCK = 512
+SMALLEST_FILE = 4096  # So that empty files, which use up inodes, count too.
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 
 
-class Snapshot(NamedTuple):
-    entries: frozenset[str]
-    contents: dict[str, bytes]
-
-
 class Scratch:
-    def __init__(self, path: str) -> None:
-        os.mkdir(path)
-        self.path = path
+    """The `kept` names in it are the sandbox's own."""
 
-    def lay(self, files: dict[str, str | bytes]) -> None:
+    def __init__(self, path: str, kept: frozenset[str] = frozenset()) -> None:
+        self.path, self.kept = path, kept
+        self._mode = os.stat(path).st_mode
+
+    def lay(self, files: Mapping[str, str | bytes]) -> None:
         """Write files, over whatever a stage has left in their way, and never through a link."""
         for name, content in files.items():
             path = self.path
-            *folders, last = os.path.normpath(name).split(os.sep)
-            if not last or "" in folders or os.pardir in (*folders, last):
-                raise ValueError(f"the file name {name!r} leaves the scratch folder")
+            *folders, last = _parts(name)
             for folder in folders:
                 path = os.path.join(path, folder)
                 if os.path.islink(path) or not os.path.isdir(path):
-                    _remove(path)
+                    remove(path)
                     os.mkdir(path)
             path = os.path.join(path, last)
             data = content.encode() if isinstance(content, str) else content
@@ -41,7 +34,7 @@ class Scratch:
             try:
                 fd = os.open(path, _CREATE, mode)
             except FileExistsError:
-                _remove(path)
+                remove(path)
                 fd = os.open(path, _CREATE, mode)
             try:
                 while data:
@@ -51,45 +44,31 @@ class Scratch:
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
-            folder, last = os.path.split(os.path.join(self.path, os.path.normpath(name)))
+            path = os.path.join(self.path, *_parts(name))
+            folder = os.path.dirname(path)
             if os.path.realpath(folder) == folder and os.path.isdir(folder):
-                _remove(os.path.join(folder, last))
+                remove(path)
 
-    def empty(self, kept: frozenset[str] = frozenset()) -> None:
+    def unlock(self) -> None:
+        """A command may have changed the mode of the folder itself."""
+        if os.stat(self.path).st_mode != self._mode:
+            os.chmod(self.path, self._mode)
+
+    def empty(self) -> None:
+        self.unlock()
         for name in os.listdir(self.path):
-            if name not in kept:
-                _remove(os.path.join(self.path, name))
-
-    def snapshot(self, names: Iterable[str]) -> Snapshot:
-        """The folder's entries, and the content of these files."""
-        contents = {name: content for name in names if (content := self._read(name)) is not None}
-        return Snapshot(frozenset(os.listdir(self.path)), contents)
-
-    def restore(self, snapshot: Snapshot) -> None:
-        """So that one case does not meet what another left or used up."""
-        self.empty(snapshot.entries)
-        self.lay({n: was for n, was in snapshot.contents.items() if self._read(n) != was})
-
-    def _read(self, name: str) -> bytes | None:
-        """None unless it is a plain file of a sane size inside the folder."""
-        path = os.path.normpath(os.path.join(self.path, name))
-        with suppress(OSError):
-            is_plain = os.path.isfile(path) and os.path.realpath(path) == path
-            if is_plain and os.path.getsize(path) <= _LARGEST_KEPT:
-                with open(path, "rb") as file:
-                    return file.read()
-        return None
-
-    def allows_programs(self) -> bool:
-        return not os.statvfs(self.path).f_flag & getattr(os, "ST_NOEXEC", 0)
-
-    def is_disk_full(self) -> bool:
-        disk = os.statvfs(self.path)
-        out_of_inodes = disk.f_files > 0 and disk.f_favail < _LOW_INODES
-        return out_of_inodes or disk.f_bavail * disk.f_frsize < _LOW_SPACE
+            if name not in self.kept:
+                remove(f"{self.path}/{name}")
 
 
-def _remove(path: str) -> None:
+def _parts(name: str) -> list[str]:
+    parts = os.path.normpath(name).split(os.sep)
+    if "" in parts or os.pardir in parts:
+        raise ValueError(f"the file name {name!r} leaves the scratch folder")
+    return parts
+
+
+def remove(path: str) -> None:
     try:
         os.unlink(path)
     except FileNotFoundError:
@@ -100,3 +79,14 @@ def _remove(path: str) -> None:
         except (OSError, RecursionError):  # Locked by its mode, or nested too deep.
             subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True, check=False)
             subprocess.run(["rm", "-rf", path], capture_output=True, check=True)
+
+
+def size_of(folder: str) -> int:
+    size, pending = 0, [folder]
+    while pending:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                size += max(entry.stat(follow_symlinks=False).st_blocks * BLOCK, SMALLEST_FILE)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return size

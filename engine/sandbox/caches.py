@@ -1,0 +1,164 @@
+"""A check's view of a warm build cache, in which its changes vanish."""
+
+import fcntl
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Generator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol, Self
+
+from .layout import Layout, is_within
+from .scratch import remove, size_of
+from .snapshot import Snapshot
+
+if sys.platform == "linux":
+    from . import kernel
+
+
+class Cache(Protocol):
+    """Commands find it at `path`. `generation` changes whenever another folder lies there."""
+
+    path: str
+    generation: int
+
+    def opened(self) -> AbstractContextManager[Self]:
+        """For one check."""
+        ...
+
+    def mark(self, store: str) -> None: ...
+
+    def rewind(self) -> None: ...
+
+    def growth(self) -> int:
+        """The bytes that the check has added on the host's disk."""
+        ...
+
+
+def view_of(folder: str, layout: Layout) -> Cache:
+    is_movable = is_within(folder, (layout.sweep,))  # Commands know only the name `{cache}`.
+    is_free_to_copy = is_movable and not os.listdir(folder)
+    if layout.has_namespaces and not is_free_to_copy:
+        try:
+            return _Overlay(folder, layout.room)
+        except OSError:  # Before Linux 6.6, or on a file system that it does not suit.
+            pass
+    return _Copy(folder, layout.folder) if is_movable else _InTurns(folder, layout.folder)
+
+
+class _Overlay:
+    """Changes go to a layer in memory."""
+
+    def __init__(self, folder: str, room: str) -> None:
+        self.path, self.generation = folder, 0
+        self._layers = tempfile.mkdtemp(dir=room)
+        self._below: list[str] = []
+        os.setxattr(self._layers, "user.xmodel", b"")  # An overlay keeps its notes in these.
+        os.symlink(folder, f"{self._layers}/warm")  # Mount options cannot hold every name.
+        with self.opened():
+            pass
+
+    @contextmanager
+    def opened(self) -> Generator[Self]:
+        self._below = ["warm"]
+        self._mount()
+        try:
+            yield self
+        finally:
+            self._unmount()
+            remove(f"{self._layers}/built")
+
+    def mark(self, store: str) -> None:
+        if self._has_changed():
+            self._unmount(keep_as="built")
+            self._below.insert(0, "built")
+            self._mount()
+
+    def rewind(self) -> None:
+        if self._has_changed():
+            self._unmount()
+            self._mount()
+
+    def growth(self) -> int:
+        return 0
+
+    def _has_changed(self) -> bool:
+        return bool(os.listdir(f"{self._layers}/changes"))
+
+    def _mount(self) -> None:
+        below = ":".join(f"{self._layers}/{name}" for name in self._below)
+        changes, work = f"{self._layers}/changes", f"{self._layers}/work"
+        os.mkdir(changes)
+        os.mkdir(work)
+        options = f"userxattr,lowerdir={below},upperdir={changes},workdir={work}"
+        kernel.mount("overlay", self.path, "overlay", options=options)
+        self.generation += 1
+
+    def _unmount(self, keep_as: str = "") -> None:
+        kernel.unmount(self.path)
+        if keep_as:
+            os.rename(f"{self._layers}/changes", f"{self._layers}/{keep_as}")
+        remove(f"{self._layers}/changes")
+        remove(f"{self._layers}/work")
+
+
+class _Restored:
+    """A folder that is put back as it was."""
+
+    generation = 0
+
+    def __init__(self, path: str, warm: Snapshot) -> None:
+        self.path, self._warm, self._marked, self._size = path, warm, warm, size_of(path)
+
+    @contextmanager
+    def opened(self) -> Generator[Self]:
+        try:
+            yield self
+        finally:
+            self._warm.restore()
+
+    def mark(self, store: str) -> None:
+        self._marked = Snapshot(self.path, store, earlier=self._warm)
+
+    def rewind(self) -> None:
+        self._marked.restore()
+
+    def growth(self) -> int:
+        return size_of(self.path) - self._size
+
+
+class _Copy(_Restored):
+    """Each worker has its own."""
+
+    def __init__(self, folder: str, own: str) -> None:
+        path = tempfile.mkdtemp(dir=own)
+        shutil.copytree(folder, path, symlinks=True, dirs_exist_ok=True)
+        super().__init__(path, Snapshot(path, own, original=folder))
+
+
+class _InTurns(_Restored):
+    """The folder itself, for one check at a time."""
+
+    def __init__(self, folder: str, own: str) -> None:
+        self._own = own
+        with locked(folder):
+            super().__init__(folder, Snapshot(folder, own))
+
+    @contextmanager
+    def opened(self) -> Generator[Self]:
+        with locked(self.path):
+            self._warm = Snapshot(self.path, self._own, earlier=self._warm)
+            with super().opened():
+                yield self
+
+
+@contextmanager
+def locked(folder: str) -> Generator[None]:
+    """Against other workers, and other sweeps."""
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(fd)

@@ -1,0 +1,44 @@
+"""Choosing the way of confinement: with namespaces wherever the machine allows them."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from ...events.plan import Limits
+from .environment import MB
+from .layout import Layout, on_disk
+
+if sys.platform == "linux":
+    from . import kernel, namespaces
+
+_SPARE_MB = 256  # In memory, beside a check's own files: its input, and a `match` command's.
+_LEAST_DISK_MB = 8
+
+
+def settle(
+    folder: str, limits: Limits, workers: int, needed: Iterable[str] | None
+) -> tuple[Layout, Limits]:
+    """Make this process a worker. `needed` are the paths that confined commands use, if any.
+
+    Returns the limits that hold here.
+    """
+    os.mkdir(folder)
+    layout = None
+    if sys.platform == "linux":
+        kernel.adopt_orphans()  # So that none escapes.
+        if needed is not None:
+            kernel.landlock_version()
+            layout = namespaces.enter(folder, (limits.disk_mb + _SPARE_MB) * MB, needed)
+        kernel.hide_own_memory()
+    if layout:
+        return layout, limits
+    return on_disk(folder), evolve(limits, disk_mb=min(limits.disk_mb, _share(folder, workers)))
+
+
+def _share(folder: str, workers: int) -> int:
+    """So that no runaway writer fills the disk for another. It is rounded, to vary seldom."""
+    megabytes = max(shutil.disk_usage(folder).free // MB // (workers + 1), _LEAST_DISK_MB)
+    return 1 << (megabytes.bit_length() - 1)

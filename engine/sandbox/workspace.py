@@ -1,0 +1,133 @@
+"""The folder, the caches and the commands of one check."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from ...events.cohort import Command
+from .caches import Cache
+from .environment import MB, PINNED
+from .interface import CACHE, Finished
+from .layout import Layout, is_within
+from .process import Runner
+from .scratch import SMALLEST_FILE, Scratch, remove, size_of
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .confinement import ConfinedThread
+
+_LOW_SPACE = 8 * MB
+_LOW_INODES = 64
+_COLD_BUILD = 600  # Seconds.
+
+
+class CheckWorkspace:
+    """Its scratch folder is the first of `folders`. `caches` go by the paths that commands name.
+
+    `filling` are the folders of the caches, where this check warms them.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        layout: Layout,
+        folders: list[Scratch],
+        caches: dict[str, Cache],
+        filling: tuple[str, ...],
+        env: Mapping[str, str],
+        thread: Callable[[], "ConfinedThread | None"],
+        cleanup: ExitStack,
+    ) -> None:
+        self._runner, self._layout, self._thread, self._cleanup = runner, layout, thread, cleanup
+        self._folders, self._caches, self._filling = folders, caches, filling
+        self._scratch = folders[0]
+        self._moved = {named: cache.path for named, cache in caches.items() if cache.path != named}
+        self._env = {"HOME": self._scratch.path, "TMPDIR": self._scratch.path, **PINNED}
+        self._env |= {name: self._redirected(value) for name, value in env.items()}
+        self._marks: list[Snapshot] = []
+        self._not_its_own = _used(layout.room) if layout.has_namespaces else 0
+        self.lay, self.remove = self._scratch.lay, self._scratch.remove
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(os.path.join(self._scratch.path, name))
+
+    def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
+        finished = self._run(command, timeout, stdin)
+        is_late = (finished.limit or "").startswith("timeout")
+        if is_late and any(map(os.listdir, self._filling)):
+            return self._run(command, _COLD_BUILD, stdin)
+        return finished
+
+    def mark(self) -> None:
+        store = tempfile.mkdtemp(dir=self._layout.folder)
+        self._cleanup.callback(remove, store)
+        self._marks = [Snapshot(folder.path, store, folder.kept) for folder in self._folders]
+        for cache in self._caches.values():
+            cache.mark(store)
+
+    def rewind(self) -> None:
+        for snapshot in self._marks:
+            snapshot.restore()
+        for cache in self._caches.values():
+            cache.rewind()
+
+    def without_own_paths(self, output: bytes) -> bytes:
+        scratch, layout = self._scratch.path, self._layout
+        replacements = [(f"{layout.host}/", "/")] if layout.has_namespaces else []
+        replacements += [(f"{scratch}/", ""), (scratch, ".")]
+        caches = (*(cache.path for cache in self._caches.values()), *self._filling)
+        replacements += ((path, CACHE) for path in caches if is_within(path, (layout.sweep,)))
+        replacements += [(layout.inputs, "/dev"), (f"{layout.scratches}/", "../")]
+        for path, name in replacements:
+            output = output.replace(os.fsencode(path), os.fsencode(name))
+        return output
+
+    def host_fault(self) -> tuple[str, str] | None:
+        if self._layout.has_namespaces:
+            return None
+        disk, folder = os.statvfs(self._scratch.path), os.path.dirname(self._layout.sweep)
+        is_out_of_inodes = disk.f_files > 0 and disk.f_favail < _LOW_INODES
+        is_low = disk.f_bavail * disk.f_frsize + self._disk_used() < _LOW_SPACE
+        if is_out_of_inodes or is_low:
+            return "disk_full", f"{folder} is full. Free it, or set TMPDIR."
+        if disk.f_flag & getattr(os, "ST_NOEXEC", 0):
+            return "toolchain_fault", f"{folder} is mounted noexec. Set TMPDIR to another folder."
+        return None
+
+    def _run(self, command: Command, timeout: float, stdin: str) -> Finished:
+        os.chdir(self._scratch.path)
+        command = tuple(map(self._redirected, command))
+        source, data = f"{self._layout.inputs}/stdin" if stdin else os.devnull, stdin.encode()
+        with ExitStack() as cleanup:
+            cleanup.callback(self._scratch.unlock)
+            if stdin:
+                cleanup.callback(remove, source)
+                with open(source, "wb") as file:
+                    file.write(data)
+            in_room = len(data) if self._layout.has_namespaces else 0
+            return self._runner.run(
+                command,
+                self._env,
+                source,
+                timeout,
+                self._thread(),
+                lambda: self._disk_used() - in_room,
+            )
+
+    def _redirected(self, word: str) -> str:
+        for named, path in self._moved.items():
+            word = word.replace(named, path)
+        return word
+
+    def _disk_used(self) -> int:
+        layout = self._layout
+        own = _used(layout.room) if layout.has_namespaces else size_of(self._scratch.path)
+        return own - self._not_its_own + sum(cache.growth() for cache in self._caches.values())
+
+
+def _used(file_system: str) -> int:
+    disk = os.statvfs(file_system)
+    files = disk.f_files - disk.f_ffree
+    return max((disk.f_blocks - disk.f_bfree) * disk.f_frsize, files * SMALLEST_FILE)
