@@ -13,6 +13,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 
 from ..sandbox.layout import is_within
 from ..sandbox.machine import Machine
@@ -25,6 +26,8 @@ _PATH = re.compile(r"/[^:\n]+")
 
 
 def main(folder: str, workers: int) -> None:
+    if sys.platform == "linux":  # While the harness looks for the toolchains.
+        import_module("..sandbox.confinement", __package__)
     setup: WorkerSetup = pickle.load(sys.stdin.buffer)
     try:
         needed = _needed_paths(setup) if setup.confined else None

@@ -3,18 +3,14 @@
 import fcntl
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Generator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Protocol, Self
 
 from .layout import Layout, is_within
-from .scratch import remove, size_of
+from .scratch import size_of
 from .snapshot import Snapshot
-
-if sys.platform == "linux":
-    from . import kernel
 
 
 class Cache(Protocol):
@@ -40,67 +36,11 @@ def view_of(folder: str, layout: Layout) -> Cache:
     is_movable = is_within(folder, (layout.sweep,))  # Commands know only the name `{cache}`.
     is_free_to_copy = is_movable and not os.listdir(folder)
     if layout.has_namespaces and not is_free_to_copy:
-        try:
-            return _Overlay(folder, layout.room)
-        except OSError:  # Before Linux 6.6, or on a file system that it does not suit.
-            pass
+        from .overlay import Overlay
+
+        with suppress(OSError):
+            return Overlay(folder, layout.room)
     return _Copy(folder, layout.folder) if is_movable else _InTurns(folder, layout.folder)
-
-
-class _Overlay:
-    """Changes go to a layer in memory."""
-
-    def __init__(self, folder: str, room: str) -> None:
-        self.path, self.generation = folder, 0
-        self._layers = tempfile.mkdtemp(dir=room)
-        self._below: list[str] = []
-        os.setxattr(self._layers, "user.xmodel", b"")  # An overlay keeps its notes in these.
-        os.symlink(folder, f"{self._layers}/warm")  # Mount options cannot hold every name.
-        with self.opened():
-            pass
-
-    @contextmanager
-    def opened(self) -> Generator[Self]:
-        self._below = ["warm"]
-        self._mount()
-        try:
-            yield self
-        finally:
-            self._unmount()
-            remove(f"{self._layers}/built")
-
-    def mark(self, store: str) -> None:
-        if self._has_changed():
-            self._unmount(keep_as="built")
-            self._below.insert(0, "built")
-            self._mount()
-
-    def rewind(self) -> None:
-        if self._has_changed():
-            self._unmount()
-            self._mount()
-
-    def growth(self) -> int:
-        return 0
-
-    def _has_changed(self) -> bool:
-        return bool(os.listdir(f"{self._layers}/changes"))
-
-    def _mount(self) -> None:
-        below = ":".join(f"{self._layers}/{name}" for name in self._below)
-        changes, work = f"{self._layers}/changes", f"{self._layers}/work"
-        os.mkdir(changes)
-        os.mkdir(work)
-        options = f"userxattr,lowerdir={below},upperdir={changes},workdir={work}"
-        kernel.mount("overlay", self.path, "overlay", options=options)
-        self.generation += 1
-
-    def _unmount(self, keep_as: str = "") -> None:
-        kernel.unmount(self.path)
-        if keep_as:
-            os.rename(f"{self._layers}/changes", f"{self._layers}/{keep_as}")
-        remove(f"{self._layers}/changes")
-        remove(f"{self._layers}/work")
 
 
 class _Restored:

@@ -33,6 +33,7 @@ _CALLS_ON_A_PROCESS = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"),
     *("pidfd_open", "prlimit64"),
 )
+_NAMES_ON_A_NETWORK = ("/etc/hosts", "/etc/services", "/etc/protocols")
 _TRACE_ME = 0
 _SOCKET_TYPE = 0xF
 _DATAGRAMS = (socket.SOCK_DGRAM, socket.SOCK_RAW)
@@ -112,16 +113,17 @@ def readable_among(paths: tuple[str, ...], access: Access, layout: Layout) -> li
         return apart.submit(list, attempt()).result()
 
 
-def _grants(access: Access, layout: Layout, *, has_guard: bool) -> Iterator[tuple[Right, str]]:
-    yield from (("read", layout.host + path) for path in access.readable)
-    yield from (("list", layout.host + path) for path in access.listable)
-    yield from (("write", path) for path in (*access.writable, *layout.devices))
-    yield from (("write", path) for path, _ in layout.temporary)
-    yield "read", layout.inputs
+def _grants(access: Access, layout: Layout, *, has_guard: bool) -> dict[Right, list[str]]:
+    readable = [*(layout.host + path for path in access.readable), layout.inputs]
     if layout.has_namespaces:
-        yield "read", "/etc/hosts"
+        readable += _NAMES_ON_A_NETWORK
     if layout.has_namespaces or has_guard:  # Either keeps other processes out of sight.
-        yield "read", "/proc"
+        readable.append("/proc")
+    return {
+        "read": readable,
+        "list": [layout.host + path for path in access.listable],
+        "write": [*access.writable, *layout.devices, *(path for path, _ in layout.temporary)],
+    }
 
 
 def _refusals(layout: Layout, *, has_guard: bool) -> Iterator[tuple[Call, int]]:

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -95,7 +95,7 @@ def landlock_version() -> int:
         raise OSError(f"Landlock is not available: {error}") from error
 
 
-def restrict_files(grants: Iterable[tuple[Right, str]]) -> None:
+def restrict_files(grants: Mapping[Right, Iterable[str]]) -> None:
     """Leave this thread only these rights, beneath those of these paths that exist."""
     version = landlock_version()
     handled = ~AccessFs(sum(right for since, right in _ADDED_IN.items() if since > version))
@@ -103,14 +103,17 @@ def restrict_files(grants: Iterable[tuple[Right, str]]) -> None:
     ruleset = landlock.create_ruleset(
         landlock.RulesetAttr(handled_access_fs=handled, scoped=scopes)
     )
-    for right, path in grants:
-        try:
-            fd = os.open(path, os.O_PATH)
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
-            continue
-        allowed = _RIGHTS[right] & (handled if os.path.isdir(fd) else handled & _ON_FILES)
-        landlock.add_rule(ruleset, landlock.PathBeneathAttr(allowed_access=allowed, parent_fd=fd))
-        os.close(fd)
+    for right, paths in grants.items():
+        on_folder, on_file = _RIGHTS[right] & handled, _RIGHTS[right] & handled & _ON_FILES
+        for path in paths:
+            try:
+                fd = os.open(path, os.O_PATH)
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue
+            allowed = on_folder if os.path.isdir(fd) else on_file
+            rule = landlock.PathBeneathAttr(allowed_access=allowed, parent_fd=fd)
+            landlock.add_rule(ruleset, rule)
+            os.close(fd)
     landlock.restrict_self(ruleset, None)
     os.close(ruleset)
 

@@ -11,9 +11,6 @@ from ...events.plan import Limits
 from .environment import MB
 from .layout import Layout, on_disk
 
-if sys.platform == "linux":
-    from . import kernel, namespaces
-
 _SPARE_MB = 256  # In memory, beside a check's own files: its input, and a `match` command's.
 _LEAST_DISK_MB = 8
 
@@ -28,6 +25,8 @@ def settle(
     os.mkdir(folder)
     layout = None
     if sys.platform == "linux":
+        from . import kernel, namespaces
+
         kernel.adopt_orphans()  # So that none escapes.
         if needed is not None:
             kernel.landlock_version()
