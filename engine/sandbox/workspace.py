@@ -130,4 +130,4 @@ class CheckWorkspace:
 def _used(file_system: str) -> int:
     disk = os.statvfs(file_system)
     files = disk.f_files - disk.f_ffree
-    return max((disk.f_blocks - disk.f_bfree) * disk.f_frsize, files * SMALLEST_FILE)
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + files * SMALLEST_FILE

@@ -28,7 +28,7 @@ FORBIDDEN = {
     "write_outside": ("open('{outside}/new', 'w')", "EACCES"),
     "append": ("open('{outside}/diary', 'a')", "EACCES"),
     "truncate": ("os.truncate('{outside}/diary', 0)", "EPERM"),
-    "truncate_by_opening": ("os.open('{here}/library/spare', os.O_TRUNC)", "EACCES"),
+    "truncate_by_opening": ("os.open('{tools}/Activate.ps1', os.O_TRUNC)", "EACCES"),
     "delete": ("os.unlink('{outside}/spare')", "EACCES"),
     "steal": ("os.link('{outside}/diary', 'mine')", "EXDEV"),
     "chmod": ("os.chmod('{outside}/diary', 0o600)", "EPERM"),
@@ -177,8 +177,9 @@ def sweep(installation, programs, *, way, switches=False):
         stack.callback(bystander.kill)
         facts = {name: listeners[name].getsockname()[1] for name in ("tcp", "udp")}
         facts |= {"outside": outside, "here": study.folder, "package": package}
+        facts |= {"tools": tools}
         facts |= {"bystander": bystander.pid, "nap": f"77.{bystander.pid}"}
-        for name in ("library/code", "library/spare", "cache/warm"):
+        for name in ("library/code", "cache/warm"):
             study.write(name, "a library")
         study.settings |= {
             "max_turns": 1,
