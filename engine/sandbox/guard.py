@@ -36,7 +36,8 @@ _OPENING: dict[str, _Places] = {"open": _BY_PATH, "openat": _BY_BOTH}
 _MAKING: dict[str, _Places] = {
     **dict.fromkeys(("creat", "mkdir", "mknod"), _BY_PATH),
     **dict.fromkeys(("mkdirat", "mknodat"), _BY_BOTH),
-    "symlink": (None, 1), "symlinkat": (1, 2),
+    "symlink": (None, 1),
+    "symlinkat": (1, 2),
 }
 _MOVING: dict[str, tuple[_Places, _Places]] = {
     **dict.fromkeys(("rename", "link"), (_BY_PATH, (None, 1))),

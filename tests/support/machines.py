@@ -49,7 +49,9 @@ def installed(folder):
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     build = "import sys, setuptools.build_meta as b; b.build_wheel(sys.argv[1])"
-    subprocess.run([sys.executable, "-c", build, folder], cwd=source, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-c", build, folder], cwd=source, check=True, capture_output=True
+    )
     shutil.unpack_archive(next(folder.glob("*.whl")), packages, "zip")
     shutil.rmtree(source)
     for name in _top_level_names("xmodel-harness"):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from machines import NOBODY, hand_over, installed, sleepers, without_namespaces
-from study import PYTHON, Study
+from study import PYTHON, Study, harness
 
 SECRET = "sk-test-0123456789abcdef"
 ATTEMPT = """import ctypes, errno, os, signal, socket, sys
@@ -194,15 +194,19 @@ def sweep(installation, programs, *, way, switches=False):
         command = (tools / "xmodel-harness",)
         env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": outside, "TMPDIR": folder / "tmp"}
         before = (outside / "diary").stat()
-        run = study.run(
-            *(["--no-confinement"] if way == "unconfined" else []),
-            command=without_namespaces(command, tools / "python") if way == "fallback" else command,
-            env=env | {"SOME_API_KEY": SECRET, "TZ": "Asia/Tokyo"},
-            expect=int(way == "fallback"),
-            cwd=folder,
-            umask=0o077,
+        options = {
+            "command": without_namespaces(command, tools / "python")
+            if way == "fallback"
+            else command,
+            "env": env | {"SOME_API_KEY": SECRET, "TZ": "Asia/Tokyo"},
+            "expect": int(way == "fallback"),
+            "cwd": folder,
+            "umask": 0o077,
             **user,
-        )
+        }
+        run = study.run(*(["--no-confinement"] if way == "unconfined" else []), **options)
+        while len({e["conversation"][2] for e in run.events("conversation_ended")}) < len(programs):
+            harness("resume", run, **options)  # Several unmeasured in a row stop a sweep.
         yield SimpleNamespace(**locals())
 
 

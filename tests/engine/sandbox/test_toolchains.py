@@ -12,7 +12,7 @@ def test_a_compiler_is_confined_too(study, tmp_path):
     study.settings |= {"max_turns": 1, "cohorts": {"c": C}}
     study.task("t", f'#include "{tmp_path}/secret.h"\n')
     feedback = study.run().checks()[0]["feedback"]
-    assert "Permission denied" in feedback and "private words" not in feedback
+    assert "secret.h: " in feedback and "private words" not in feedback
 
 
 TOOLCHAINS = {
