@@ -1,117 +1,93 @@
-"""Taking the program out of a reply, by one rule that knows no language."""
+"""Which of a reply's blocks is the program, by one rule that knows no language.
+
+Of the blocks that define the task's entry point, or else of all, those with the likeliest tag are
+read in order. Each replaces the one before, unless it uses it, is a part of it or is an aside.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from string import digits
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
 
 from ...events.cohort import Cohort
-from .reasoning import without_reasoning
+from ...events.task import Task
+from .candidates import Candidate, lines_of
+from .fences import Block
+from .tags import NOT_CODE, standing
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-_SHARED_WORDS, _SHARED_LENGTH = 0.6, 0.8
-_WORD = re.compile(r"\w+")
-_TAG = re.compile(r"[\w+#.-]*")
-_FENCE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(?:```|~~~)", re.MULTILINE)
-_INDENT_OF_A_FENCE = re.compile(r"^[ \t]+(?=```)", re.MULTILINE)
-# Slips that leave an odd number of fences, each with its mend.
-_SLIPS = tuple(
-    (re.compile(pattern, re.MULTILINE), mend)
-    for pattern, mend in (
-        (r"^(```\w+\n)```\w+\n", r"\1"),  # Opened twice.
-        (r"^```(\w+) +([^`\n].*)``` *$", r"```\1\n\2\n```"),  # All on one line.
-        (r"^([^`\n]*[:.] *)(```[\w+#.-]+ *)$", r"\1\n\2"),  # Opened at the end of a sentence.
-        (r"(?<=[^`\s])```\s*\Z", "\n```"),  # Closed at the end of the last line.
-    )
+# What the prose before a block says of it. Where that is not English, the code alone decides.
+_WHOLE = re.compile(
+    r"\b(?:final|correct(?:ed)?|fixed|revised|complete|full|whole|better)"
+    r"(?:\W*+$|,? (?:[\w+#]++ )?(?:one|version|code|program|solution|script|implementation|answer))"
 )
-_CLOSED_WITH_PROSE = re.compile(r"^``` +\S", re.MULTILINE)
+_RETRACTION = re.compile(
+    r"\b(?:wrong|incorrect|mistake|bug\b|oops|wait\b|actually|sorry|apolog|scratch|redo|rewrit"
+    r"|simplif|again:|instead:|misread|not (?:quite|right|correct)|n[o']t work)"
+)
+_OPTION = re.compile(r"\b(?:alternativ|if you|(?:can|could) also)")
+_ASIDE = re.compile(
+    r"\b(?:usage|us(?:e|ing) (?:it|th)|call|test|output|prints?\W*+$|run(?:ning)?\b|example"
+    r"|original|previous|before\b|instead of|was:|lines?\W*+$|change[ds]?\b)"
+)
+_SENTENCE_BREAK = re.compile(r"[.!?]\s|\n")
 
 
-class _Block(NamedTuple):
-    tag: str
-    text: str
-    line: int
-    closed: bool
+def program_among(
+    blocks: Sequence[Block], cohort: Cohort, task: Task, shown: Sequence[str] = ()
+) -> Block:
+    """`shown` are the previous attempt and its feedback."""
+    if len(blocks) == 1:
+        return blocks[0]
+    texts = [lines_of(text) for text in (*shown, task.prefix, task.stdin, task.expected_stdout)]
+    chosen, *others = _likeliest([Candidate(block, texts) for block in blocks], cohort, task)
+    for later in others:
+        if _replaces(later, chosen):
+            chosen = later
+    return chosen.block
 
 
-def extract(content: str, name: str, cohort: Cohort) -> str:
-    """The program, or only white space if there is none."""
-    text = without_reasoning(content)
-    if cohort.extract == "raw":
-        return text
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    fence = ("```" in text or "~~~" in text) and _FENCE.search(text)
-    if not fence or _is_inside_a_literal(text[: fence.start()]):
-        return text
-    blocks = _blocks(text)
-    if not blocks:
-        return text
-    if len(blocks) == 1 and not (blocks[0].tag or blocks[0].closed):
-        return _beside_a_lone_fence(text, blocks[0])
-    extensions = (cohort.extension, cohort.extension.rpartition(".")[2])
-    tags = {tag.lower() for tag in cohort.tags or (name, *extensions)}
-    blocks = [block for block in blocks if block.text.strip()]
-    candidates = (
-        [block for block in blocks if {block.tag, block.tag.rstrip(digits)} & tags]
-        or [block for block in blocks if not block.tag]
-        or blocks
-    )
-    program, words = "", set[str]()
-    for block in candidates:
-        its_words = set(_WORD.findall(block.text))
-        is_as_long = len(block.text) >= _SHARED_LENGTH * len(program)
-        if is_as_long and len(its_words & words) >= _SHARED_WORDS * len(words):
-            program, words = block.text, its_words
-    return program
+def _likeliest(candidates: list[Candidate], cohort: Cohort, task: Task) -> list[Candidate]:
+    tags = {each: standing(each.block.tag, cohort) for each in candidates}
+    defined = {name for each in candidates if tags[each] != NOT_CODE for name in each.defines}
+    if task.prefix:
+        defined.add(task.entry_point)
+
+    def doubts(each: Candidate) -> tuple[int, ...]:
+        """The weightiest first."""
+        is_a_body = task.prefix and each.block.text.startswith((" ", "\t"))
+        return (
+            tags[each] == NOT_CODE,
+            task.entry_point not in each.defines or each.is_quote,
+            not (is_a_body or each.defines or defined.isdisjoint(each.calls)),
+            not (task.prefix or task.entry_point in each.block.text),
+            tags[each],
+            each.is_quote,
+        )
+
+    doubted = {each: doubts(each) for each in candidates}
+    least = min(doubted.values())
+    return [each for each in candidates if doubted[each] == least]
 
 
-def _is_inside_a_literal(before: str) -> bool:
-    """Whether a bare program has a docstring or a comment open here."""
-    is_in_comment = re.search(r"^\s*/\*(?!.*\*/)", before[-2000:], re.MULTILINE | re.DOTALL)
-    return bool(is_in_comment) or any(before.count(quotes) % 2 for quotes in ('"""', "'''"))
+def _replaces(later: Candidate, chosen: Candidate) -> bool:
+    prose = later.block.lead[-1000:].lower().strip()
+    sentence = _SENTENCE_BREAK.split(prose)[-1]
+    size = later.size / chosen.size
+    is_said_to_be_whole = _WHOLE.search(sentence) and not _OPTION.search(sentence)
+    if later.is_data and not chosen.is_data:
+        return False
+    if later.calls & chosen.defines:
+        return bool(is_said_to_be_whole) and size > 1
+    if is_said_to_be_whole:
+        return True
+    if _OPTION.search(sentence):
+        return False
+    if size >= 1.5 and _is_a_step_towards(chosen, later):
+        return True
+    if _ASIDE.search(sentence) or (size < 0.7 and later.share_in(chosen) > 0.7):
+        return False
+    is_alike = not chosen.defines or not chosen.defines.isdisjoint(later.defines)
+    return bool(_RETRACTION.search(prose)) or (is_alike and size >= 0.5)
 
 
-def _beside_a_lone_fence(text: str, block: _Block) -> str:
-    """It opens the program if a sentence leads up to it, and else closes it."""
-    before = "".join(f"{line}\n" for line in text.split("\n")[: block.line])
-    is_introduced = before.rstrip()[-1:] in ("", ":", ".", "!")
-    return block.text if is_introduced and block.text.strip() else before
-
-
-def _blocks(text: str) -> list[_Block]:
-    """By CommonMark, and more leniently only if that finds no code."""
-    for slip, mend in _SLIPS if len(_FENCE.findall(text)) % 2 else ():
-        mended, count = slip.subn(mend, text, count=1)
-        if count:
-            text = mended
-            break
-    blocks: list[_Block] = []
-    for is_flush, is_lenient in ((False, False), (False, True), (True, True)):
-        source = _INDENT_OF_A_FENCE.sub("", text) if is_flush else text
-        blocks = list(_parsed(source, is_lenient))
-        if any(block.text.strip() and (block.tag or block is blocks[0]) for block in blocks):
-            break
-    return blocks
-
-
-def _parsed(text: str, is_lenient: bool) -> Iterator[_Block]:
-    for token in _parser(is_lenient).parse(text):
-        if token.type == "fence" and token.map:
-            tag, code = _TAG.match(token.info.strip().lstrip("{.")), token.content
-            start, end = token.map
-            closed = end - start > 1 + code.count("\n") + (code[-1:] not in ("", "\n"))
-            if not closed and (prose := _CLOSED_WITH_PROSE.search(code)):
-                code, closed = code[: prose.start()], True
-            yield _Block(tag[0].lower() if tag else "", code, start, closed)
-
-
-@cache
-def _parser(is_lenient: bool) -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # Slow to import, and bare programs need none.
-
-    # Without HTML blocks a fence may follow a tag, and without code blocks it may be indented.
-    rules = ["html_block", "inline", "reference", *(["code"] if is_lenient else [])]
-    return MarkdownIt("commonmark").disable(rules)
+def _is_a_step_towards(part: Candidate, whole: Candidate) -> bool:
+    is_held = part.share_in(whole) >= 0.6 and part.defines <= whole.defines
+    return is_held or (bool(whole.defines) and not part.defines and part.size < 15)

@@ -1,38 +1,107 @@
 """What a conversation's last reply submits, and the event that records its check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from ...events.cohort import Cohort
 from ...events.dialogue import Turn
 from ...events.plan import Plan
-from ...events.task import Submission
+from ...events.task import Submission, Task
 from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived
 from ..checks.interface import Verdict
-from .extraction import extract
+from .extraction import program_among
 from .feedback import feedback
+from .fences import MOST_FENCES, Block, blocks_in
+from .labels import blocks_by_file, divided
+from .reasoning import answer_in
+from .tags import NOT_CODE, standing
 
 NO_CODE = Verdict((), "no_code")
+_QUOTED_LENGTH = 60
 
 
 class Chosen(NamedTuple):
-    """`passed_over` counts the blocks that might have been the program, and are not."""
+    """`passed_over` counts the blocks that might have been the program, and are not.
+
+    If there are any, `note` tells the model which was run.
+    """
 
     program: Submission
     passed_over: int = 0
+    note: str = ""
 
     @property
     def is_empty(self) -> bool:
-        texts = [self.program] if isinstance(self.program, str) else self.program.values()
-        return not any(text.strip() for text in texts)
+        return not self.program
 
 
 def choose(plan: Plan, turns: Sequence[Turn]) -> Chosen:
     """The submission of the last of these turns."""
-    reply = turns[-1].reply
+    *earlier, (reply, _) = turns
     key = reply.conversation
+    cohort, task = plan.cohorts[key.cohort], plan.task_for(key.cohort, key.task)
     if reply.origin == "task":
-        return Chosen(plan.task_for(key.cohort, key.task).first_attempt or "")
-    return Chosen(extract(reply.content, key.cohort, plan.cohorts[key.cohort]))
+        return Chosen(task.first_attempt or "")
+    blocks = _blocks(reply.content, cohort)
+    attempts = [turn for turn in earlier if turn.check and turn.check.steps]
+    shown = [text for t in attempts[-1:] if t.check for text in (t.program, t.check.feedback)]
+    if task.solution_files:
+        last = attempts[-1].submission if attempts else {}
+        return _files(blocks, cohort, task, last if isinstance(last, dict) else {}, shown)
+    if not blocks:
+        return Chosen("")
+    block = program_among(blocks, cohort, task, shown)
+    if not (passed_over := _passed_over(blocks, [block], cohort, task)):
+        return Chosen(block.text)
+    opening = block.text.strip().partition("\n")[0][:_QUOTED_LENGTH]
+    which = f"{block.number} of {len(blocks)}"
+    return Chosen(block.text, passed_over, f"Only code block {which} was run. It begins: {opening}")
+
+
+def _blocks(content: str, cohort: Cohort) -> list[Block]:
+    text = answer_in(content)
+    if cohort.extract == "raw":
+        return [Block(text)] if text else []
+    blocks = blocks_in(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    # White space alone is code if it has the three signs that the Whitespace language needs.
+    return _numbered(b for b in blocks if b.text.strip() or all(s in b.text for s in " \t\n"))
+
+
+def _numbered(blocks: Iterable[Block]) -> list[Block]:
+    read = islice(blocks, MOST_FENCES)
+    return [block._replace(number=number) for number, block in enumerate(read, 1)]
+
+
+def _files(
+    blocks: list[Block], cohort: Cohort, task: Task, last: dict[str, str], shown: list[str]
+) -> Chosen:
+    """A file that the reply leaves out keeps its last version."""
+    names = task.solution_files
+    blocks = _numbered(divided(blocks, names))
+    found = blocks_by_file(blocks, names, task.files | last, cohort)
+    taken = {name: program_among(found[name], cohort, task, shown) for name in found}
+    files = last | {name: block.text for name, block in taken.items()}
+    program = {name: files[name] for name in names if name in files} if taken else ""
+    if not (passed_over := _passed_over(blocks, list(taken.values()), cohort, task)):
+        return Chosen(program)
+    run = ", ".join(f"block {block.number} as {name}" for name, block in taken.items())
+    note = f"Of the reply's code blocks, these were run: {run or 'none'}."
+    return Chosen(program, passed_over, f"{note} The files to write are {', '.join(names)}.")
+
+
+def _passed_over(blocks: list[Block], taken: list[Block], cohort: Cohort, task: Task) -> int:
+    """Copies of what was run, the task's own example, commands and data do not count."""
+    if len(blocks) == len(taken):
+        return 0
+    known = {text.strip() for text in (task.stdin, task.expected_stdout, *(b.text for b in taken))}
+    numbers = {block.number for block in taken}
+    return sum(
+        block.number not in numbers
+        and block.text.strip() not in known
+        and standing(block.tag, cohort) != NOT_CODE
+        for block in blocks
+    )
 
 
 def record_check(
@@ -42,6 +111,8 @@ def record_check(
     if error_class:
         cohort = plan.cohorts[key.cohort]
         text = feedback(verdict, cohort, plan.task_for(key.cohort, key.task), plan.settings)
+        if chosen.note and cohort.feedback != "none":
+            text += f"\n{chosen.note}"
         if reply.finish_reason in CUT_OFF:
             error_class = "truncated"
             if cohort.feedback != "none":

@@ -2,13 +2,13 @@ import textwrap
 
 import pytest
 from attrs import evolve
+from choosing import COHORT, F, block, chosen, extract, plan_for
 from hypothesis import given
 from hypothesis import strategies as st
-from xmodel_harness.engine.conversation.extraction import extract
-from xmodel_harness.events.cohort import Cohort
+from xmodel_harness.engine.conversation.markers import MARKERS
+from xmodel_harness.engine.conversation.reasoning import without_reasoning
+from xmodel_harness.engine.conversation.tags import unequal_extraction
 
-COHORT = Cohort("", "c", ("x",))
-F = "```"
 P = "int twice(int n) {\n\n    return n * 2;\n}\nint main(void) { return twice(0); }\n"
 D = P.replace("n * 2", "n * 3")
 
@@ -54,10 +54,29 @@ D = P.replace("n * 2", "n * 3")
         f"Here:\n{F}\n{P}",
         f"Here it is: {F}c\n{P}{F}",
         f"{F}c\n{P.rstrip()}{F}",
+        f"{F}\n{F}\n{P}{F}",
+        f"{F}c\nint twice(int\n{F}c\n{P}{F}",
+        f" {F}c\n{P}{F}",
+        "".join(f"> {line}\n" for line in f"{F}c\n{P}{F}".split("\n")),
+        f"{P}{F}\nUse it so:\n{F}c\ntwice(4);\n{F}",
+        f"{F}c\n{P}{F}<|im_end|>",
+        f"{F}c\n{P}{F}</answer>",
+        f"{F}c\n{P}{F}<|im_end|>\n<|im_start|>user\nNow thrice.\n{F}c\n{D}{F}",
+        f"{P}</s>",
+        f"<answer>{P}</answer>",
+        f"<answer>{F}c\n{P}{F}</answer>",
+        f"I will use <answer> tags.\n<answer>\n{P}</answer>\nDone.",
+        f"{F}c\n{D}{F}\nNo.\n<answer>\n{P}</answer><|im_end|>",
+        f"<think>\n<answer>{D}</answer></think><answer>{P}</answer>",
+        f"[THINK]{F}c\n{D}{F}[/THINK]{P}",
+        f"<|channel>thought\n{F}c\n{D}{F}\n<channel|>{F}c\n{P}{F}<turn|>",
+        f"<|channel|>analysis<|message|>{F}c\n{D}{F}<|end|>"
+        f"<|start|>assistant<|channel|>final<|message|>{P}<|return|>",
+        f"<|start|>assistant<|channel|>final<|message|>{F}c\n{P}{F}",
     ],
 )
 def test_each_of_these_replies_yields_the_program(reply):
-    assert extract(reply, "c", COHORT) == P
+    assert extract(reply) == P
 
 
 @pytest.mark.parametrize(
@@ -67,12 +86,21 @@ def test_each_of_these_replies_yields_the_program(reply):
         'print("</think>")\n',
         'print("<think>")\n',
         f'print("{F}")\n',
+        'print("<|im_end|>", "[/THINK]")\nx = "</answer>"\n',
+        'print("""\n<think>\n</think>\n<answer>\n</s>\n""")\n',
+        "   \t\n\t\n \t\n\n\n",
+        f's = """\n{F}\n"""\n',
+        f"s = '''\n{F}c\nx\n{F}\n'''\nprint(s)\n",
+        f'// don\'t\nlet s = r#"\n{F}\nx\n{F}\n"#;\n',
+        f"cat <<'EOF'\n{F}\nx\n{F}\nEOF\n",
+        f"echo '\n{F}\n'\n",
+        f"print([[\n{F}\n]])\n",
         "a\u2028b\x85cd\n",
     ],
 )
 @pytest.mark.parametrize("form", ["{}", F + "c\n{}" + F])
 def test_a_program_survives_as_it_is(program, form):
-    assert extract(form.format(program), "c", COHORT) == program
+    assert extract(form.format(program)) == program
 
 
 @pytest.mark.parametrize(
@@ -84,31 +112,140 @@ def test_a_program_survives_as_it_is(program, form):
     ],
 )
 def test_a_fence_in_a_bare_programs_own_documentation_is_not_the_program(program):
-    assert extract(program, "c", COHORT) == program
+    assert extract(program) == program
 
 
 def test_an_indented_fence_does_not_close_a_block_and_a_block_may_be_one_line():
     program = f'def f():\n    """\n    {F}\n    f()\n    {F}\n    """\n'
-    assert extract(f"{F}c\n{program}{F}", "c", COHORT) == program
-    assert extract(f"{F}c int x;{F}", "c", COHORT) == "int x;\n"
+    assert extract(f"{F}c\n{program}{F}") == program
+    assert extract(f"{F}c int x;{F}") == "int x;\n"
 
 
 def test_four_backticks_can_hold_three():
     program = f'text = """\n{F}\ninner\n{F}\n"""\n'
-    assert extract(f"{F}`c\n{program}{F}`", "c", COHORT) == program
+    assert extract(f"{F}`c\n{program}{F}`") == program
 
 
 @pytest.mark.parametrize(
     "reply", ["", " \n", f"<think>{F}c\n{P}{F}", f"{F}c\n{F}", "<think>a</think>"]
 )
 def test_these_hold_no_program(reply):
-    assert not extract(reply, "c", COHORT).strip()
+    assert not extract(reply).strip()
 
 
 def test_a_cohort_can_name_its_tags_or_take_the_reply_raw():
     reply = f"{F}c\n{D}{F}\n{F}mine\nx\n{F}\n"
-    assert extract(reply, "c", evolve(COHORT, tags=("Mine",))) == "x\n"
-    assert extract(f"<think>so</think>{reply}", "c", evolve(COHORT, extract="raw")) == reply
+    assert extract(reply, tags=("Mine",)) == "x\n"
+    assert extract(f"<think>so</think>{reply}", extract="raw") == reply
+
+
+def test_a_fence_in_a_string_is_told_from_the_blocks_after_it():
+    program = f'print("""\n{F}\n""")\n'
+    assert extract(f"{block(program)}It prints:\n{block('x', '')}") == program
+
+
+@pytest.mark.parametrize("faulty", ['puts("hi);', "x = '", '"""', "/* a"])
+def test_a_literal_that_a_faulty_line_leaves_open_does_not_swallow_the_repair(faulty):
+    program = 'int main() {\n    puts(" hi"); /* \' */\n}\n'
+    assert extract(f"{block(faulty)}Corrected:\n{block(program)}") == program
+
+
+@pytest.mark.parametrize("opening", MARKERS["reasoning_opens"])
+def test_reasoning_never_counts_and_is_not_sent_back(opening):
+    assert extract(f"{opening}\n{block(P)}") == ""
+    for closing in MARKERS["reasoning_closes"]:
+        assert without_reasoning(f"{opening}{block(P)}{closing}\n{D}") == D
+
+
+LOOP = "total = 0\nfor n in range(10):\n    total += n * n\nprint(total)\n"
+TWICE = "def twice(n): return 2 * n\n"
+NOVEL = "routine twice(n)\n  yield 2 * n\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "prose", "second"),
+    [
+        ("total += n", "Corrected:", LOOP),
+        ("total += n * n", "For example, in context:", LOOP),
+        ("total =+ n", "Das ganze Programm:", LOOP),
+        (LOOP, "That is wrong, here is the final one:", "print(285)\n"),
+        (LOOP, "Wait, I misread the task.", "import sys\n"),
+        (LOOP + "print(n)\n", "Hmm. Final version:", LOOP),
+        (LOOP, "Non. Voici:", "print(sum(n * n for n in range(10)))\n"),
+        (TWICE + "print(twice(2))", "Oops, that has a bug.", "print(6)\n"),
+        ("print(twice(2))", "where", TWICE),
+        ("2n", "Here is an example:", TWICE),
+    ],
+)
+def test_a_later_block_replaces_a_draft_or_a_part(first, prose, second):
+    reply = f"{block(first, 'python')}{prose}\n{block(second, 'python')}"
+    assert extract(reply, extension="py") == second
+
+
+@pytest.mark.parametrize(
+    ("first", "prose", "second"),
+    [
+        (TWICE, "Usage:", "n = 2\nprint(twice(n))  # will return 4"),
+        (TWICE, "", "def test():\n    assert twice(2) == 4\n    assert twice(0) == 0"),
+        (TWICE, "The final answer is:", "[2, 'four']"),
+        (NOVEL, "Ejemplo:", "let n = 2\nlet m = twice(n)\nshow m"),
+        (LOOP, "The mistake was in this line:", "total += n"),
+        (LOOP, "The sum was wrong. It is now", "total += n * n"),
+        (LOOP, "Alternatively:", "import numpy\nprint(numpy.sum(numpy.arange(10) ** 2))"),
+        (LOOP, "", "\n".join(map(str, range(100)))),
+        ("print(text)\n", "Output:", "The quick brown fox\njumps over the lazy dog"),
+    ],
+)
+@pytest.mark.parametrize("tag", ["python", ""])
+def test_a_use_an_excerpt_or_an_aside_does_not_replace_the_program(first, prose, second, tag):
+    reply = f"{block(first, tag)}{prose}\n{block(second, tag)}"
+    assert extract(reply, extension="py") == first
+
+
+def test_a_language_that_nobody_knows_needs_no_tags():
+    reply = block("go prog.zz", "sh") + block(NOVEL, "zed") + block("it is four, not five", "")
+    assert extract(reply, extension="zz") == NOVEL
+
+
+def test_what_the_task_knows_decides():
+    helper = "def add(a, b):\n    return a + b\n"
+    assert extract(block(helper) + block(TWICE), task={"entry_point": "twice"}) == TWICE
+    prefix, body = "def twice(n):\n", "    return twice(n - 1) + 2 if n else 0\n"
+    usage = block("for n in range(9):\n    print(n, twice(n), sep=': ')")
+    for reply in (body, f"{body}{F}\nDone.", block(prefix) + block(body), block(body) + usage):
+        assert extract(reply, task={"entry_point": "twice", "prefix": prefix}) == body
+    output = "say it once and say it again\n"
+    assert extract(block("say\n") + block(output), task={"expected_stdout": output}) == "say\n"
+
+
+def test_a_quotation_of_the_previous_attempt_is_not_the_repair():
+    for repair in (block(P) + block(D), block(D) + block(P)):
+        assert chosen(block(D), repair).program == P
+
+
+def test_the_note_says_which_block_was_run():
+    result = chosen(block(TWICE) + "Then call it:\n" + block("print(twice(2))") + block("x", "sh"))
+    assert result == (TWICE, 1, f"Only code block 1 of 3 was run. It begins: {TWICE.strip()}")
+    assert chosen(block(P) + block("cc prog.c", "sh") + block(P)) == (P, 0, "")
+
+
+def test_cohorts_of_one_language_that_extract_differently_are_warned_of():
+    def warnings(**other):
+        cohorts = {"a": COHORT, "b": evolve(COHORT, **other)}
+        return list(unequal_extraction(evolve(plan_for(), cohorts=cohorts)))
+
+    assert "cohorts a and b are of one language, but their `tags`" in warnings(tags=("x",))[0]
+    assert "`extract`" in warnings(extract="raw")[0]
+    assert warnings(tags=("C",)) == warnings(extension="py", tags=("x",)) == []
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([LOOP, TWICE, "4"]), st.sampled_from(["python", "a", ""]))),
+    st.sampled_from(["python", "a", "short-spec"]),
+)
+def test_a_cohort_s_name_never_matters(blocks, name):
+    reply = "".join(block(*each) for each in blocks)
+    assert chosen(reply, name=name, extension="py") == chosen(reply, extension="py")
 
 
 PIECES = [
@@ -131,5 +268,5 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=30).map("".join))
 def test_any_reply_is_read_and_no_words_are_invented(reply):
-    words = extract(reply, "c", COHORT).replace("\ufffd", " ").split()  # CommonMark's NUL.
+    words = extract(reply).split()
     assert all(word in reply for word in words)

@@ -1,0 +1,80 @@
+"""What can be told of a code block without knowing its language."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from .fences import Block
+
+_READ = 20_000  # Characters of a block that are read to compare it with another.
+_TOKEN = re.compile(r"\w++|\S")
+_COMMENT = re.compile(r"(?<!\S)(?:#\s|//).*")
+_DEFINITION = re.compile(
+    r"""
+    ^[\ \t]*+ (?! (?:if|else|elif|for|foreach|while|switch|catch|with|return|match) \b )
+    (?:
+      # def twice(n), pub fn twice<T>, (define (twice n), class Twice:
+        \(? (?:[a-z]++\ ){0,3}?
+        (?:def[np]?|defun|define|fn|fun|func|function|sub|proc|procedure|class|struct|let\ rec)
+        \ ++ \(? ([\w-]++)
+      # static int twice(int n) {, and a head in any language above an indented body
+      | (?:[\w<>\[\],:*&]++\ ++){0,6} [*&]? (\w++) \ ?\([^()\n]*+\) [\w\s,]{0,40}+ \{
+      | (?<![\ \t]) (?:\w++\ ){1,3} (\w++) \( [^()\n]*+ \) .*+ (?=\n[\ \t]++\S)
+      # twice :: Int, const twice = (n) =>, twice <- function, twice(n) =
+      | (?:(?:export|const|let|var)\ ){0,2} (\w++)
+        (?: \ ::\  | \([\w\ ,]*+\)\ =\  | \ ?(?:=|<-)\ ? (?:function|lambda|[\w\ ,()]*+=>) )
+    )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_CALL = re.compile(r"\b(\w++)\(|\(([\w-]++) ")
+
+
+class Candidate:
+    """`shown` has the lines of each text that the model was shown, and may quote."""
+
+    def __init__(self, block: Block, shown: Sequence[frozenset[str]] = ()) -> None:
+        self.block, self._shown = block, shown
+
+    @cached_property
+    def code(self) -> str:
+        return _COMMENT.sub("", self.block.text[:_READ])
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Of neighbouring words and signs."""
+        return set(pairwise(_TOKEN.findall(self.code)))
+
+    @cached_property
+    def size(self) -> int:
+        """Numbers and repetitions do not count, so that long output is small."""
+        return sum(not (one.isdigit() or other.isdigit()) for one, other in self.pairs) or 1
+
+    @cached_property
+    def defines(self) -> set[str]:
+        return {"".join(names) for names in _DEFINITION.findall(self.code)}
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """What it calls and does not define."""
+        return {"".join(names) for names in _CALL.findall(self.code)} - self.defines
+
+    @cached_property
+    def is_quote(self) -> bool:
+        """Of the whole of a text or of a small part. The greater part may be a repair."""
+        lines = lines_of(self.block.text)
+        return any(
+            lines == text or (lines < text and 2 * len(lines) < len(text)) for text in self._shown
+        )
+
+    @property
+    def is_data(self) -> bool:
+        return self.code.lstrip()[:1] in "[{\"'0123456789"
+
+    def share_in(self, other: "Candidate") -> float:
+        return len(self.pairs & other.pairs) / (len(self.pairs) or 1)
+
+
+def lines_of(text: str) -> frozenset[str]:
+    return frozenset(filter(None, map(str.strip, text[:_READ].split("\n"))))

@@ -1,0 +1,147 @@
+"""Finding a reply's code blocks, as models write them rather than as CommonMark defines them.
+
+Every pattern here and in its callers takes time linear in the reply.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from .literals import end_of_literal
+
+MOST_FENCES = 10_000  # Only a model that repeats itself writes more, and the rest is not read.
+
+_MARK = re.compile(r"```|~~~")
+_LINE = re.compile(
+    r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?)(?P<mark>`{3,}+|~{3,}+)(?P<info>.*)"
+)
+_OPENED_IN_A_SENTENCE = re.compile(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++|(?<=: ```)) *+$")
+_ALL_ON_ONE_LINE = re.compile(r"([\w+#.-]++) ++([^`]++)``` *+")
+_CLOSED_AFTER_CODE = re.compile(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
+_TAG = re.compile(r"[ \t{.]*+([\w+#./-]*+)")
+_LIST_MARKER = re.compile(r"[^>\s]")
+
+
+class Block(NamedTuple):
+    """`info` is what follows the opening fence, and `lead` the prose since the last block."""
+
+    text: str
+    info: str = ""
+    lead: str = ""
+    number: int = 1
+
+    @property
+    def tag(self) -> str:
+        found = _TAG.match(self.info)
+        return found[1].lower() if found else ""
+
+
+class _Fence(NamedTuple):
+    """`start` and `end` are those of its line, unless it follows a sentence."""
+
+    start: int
+    end: int
+    margin: str
+    mark: str
+    info: str
+
+    @property
+    def is_tagged(self) -> bool:
+        """Words that follow a closing fence are a sentence, and stand apart from it."""
+        return self.info[:1].isalpha() or self.info.strip().isalnum()
+
+
+def blocks_in(text: str) -> list[Block]:
+    """A reply with no fence of its own is one block."""
+    fences = list(islice(_fences(text), MOST_FENCES))
+    blocks: list[Block] = []
+    start, at = 0, _first_of_the_reply(text, fences)
+    if at == len(fences):
+        return [Block(text)]
+    if _closes_bare_code(text, fences, at):
+        blocks.append(Block(text[: fences[at].start]))
+        start, at = fences[at].end, at + 1
+    while at < len(fences):
+        opening = fences[at]
+        lead = text[start : opening.start]
+        if whole := _ALL_ON_ONE_LINE.fullmatch(opening.info):
+            blocks.append(Block(f"{whole[2]}\n", whole[1], lead))
+        if "`" in opening.info:
+            start, at = opening.end, at + 1
+            continue
+        at = _end_of_block(text, fences, at)
+        closing = fences[at] if at < len(fences) else None
+        start = closing.start if closing else len(text)
+        code = text[opening.end : start]
+        is_opened_twice = not code and (len(fences) - at) % 2 == 0
+        if closing and not (closing.is_tagged or is_opened_twice):
+            start, at = closing.end - len(closing.info) - 1, at + 1
+        elif stuck := _CLOSED_AFTER_CODE.search(code):
+            start, code = opening.end + stuck.end(), f"{code[: stuck.start()]}\n"
+        # Some servers put a space before the whole reply.
+        is_stray = opening.margin == " " and not (closing and closing.margin)
+        blocks.append(Block(_without(code, "" if is_stray else opening.margin), opening.info, lead))
+    return blocks
+
+
+def _fences(text: str) -> Iterator[_Fence]:
+    end = 0
+    for _ in range(10 * MOST_FENCES):
+        if not (mark := _MARK.search(text, end)):
+            return
+        start = text.rfind("\n", 0, mark.start()) + 1
+        end = text.find("\n", mark.end()) + 1 or len(text) + 1
+        if line := _LINE.match(text, start):
+            margin = _LIST_MARKER.sub(" ", line["margin"])
+            yield _Fence(start, end, margin, line["mark"], line["info"])
+        elif late := _OPENED_IN_A_SENTENCE.search(text, start, end - 1):
+            yield _Fence(late.start("mark"), end, "", late["mark"], late["info"])
+
+
+def _first_of_the_reply(text: str, fences: list[_Fence]) -> int:
+    """The number of the first fence that is in no string or comment of a bare program."""
+    start = 0
+    for at, fence in enumerate(fences):
+        if fence.start >= start and not (start := end_of_literal(text, start, fence.start)):
+            return at
+    return len(fences)
+
+
+def _end_of_block(text: str, fences: list[_Fence], opened: int) -> int:
+    """The number of the fence that closes this block, or that opens the next too soon."""
+    opening, last = fences[opened], len(fences) - 1
+    start, deepest = opening.end, len(opening.margin.expandtabs(4)) + 3
+    for at in range(opened + 1, len(fences)):
+        fence = fences[at]
+        if not fence.mark.startswith(opening.mark) or text[fence.start - 1] != "\n":
+            continue
+        if at == last:
+            return at
+        if fence.start >= start and len(fence.margin.expandtabs(4)) <= deepest:
+            start = end_of_literal(text, start, fence.start)
+            if not 0 < start <= fences[last].start:
+                return at
+    return len(fences)
+
+
+def _closes_bare_code(text: str, fences: list[_Fence], at: int) -> bool:
+    """Whether the opening fence was in the prompt, as when a model continues a file."""
+    fence, rest = fences[at], fences[at + 1 :]
+    before = text[: fence.start].rstrip()
+    if fence.is_tagged or not before:
+        return False
+    if not text[fence.end :].strip("`\n "):
+        return True
+    is_unpaired = len(rest) % 2 == 0 or rest[0].is_tagged
+    return is_unpaired and not before.endswith((":", ".", "!"))
+
+
+def _without(code: str, margin: str) -> str:
+    """Less the margin of a list or a quotation, if every line has it."""
+    if not margin:
+        return code
+    lines = code.split("\n")
+    if all(line.startswith(margin) or line.strip() in ("", margin.strip()) for line in lines):
+        return "\n".join(line[len(margin) :] for line in lines)
+    return code
