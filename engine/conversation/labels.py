@@ -32,7 +32,7 @@ def blocks_by_file(
     found: dict[str, list[Block]] = {}
     for block, label in zip(blocks, labels, strict=True):
         name = label or _likeliest_file(block, versions, cohort, is_guessing=is_guessing)
-        if name in names:
+        if name and name in names:
             found.setdefault(name, []).append(_without_label(block, name))
     return found
 
