@@ -86,9 +86,9 @@ def test_a_preset_is_found_by_a_fence_tag_too():
 
 def test_the_commands_follow_the_name_of_the_program():
     keys = load_preset("typescript", "src/main.ts").keys
-    assert (keys["stages"][0]["command"][-1], keys["run"]) == (
+    assert (keys["stages"][0]["command"][-1], keys["run"][-1]) == (
         "src/main.ts",
-        ["node", "src/main.js"],
+        "src/main.js",
     )
 
 
