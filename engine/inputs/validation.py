@@ -34,19 +34,6 @@ _NOUNS: dict[object, str] = {
     dict: "a table of keys and values",
     NoneType: "null",
 }
-_UNDECLARED = {
-    "max_turns": Range(1, 1000),
-    "samples": Range(1, 100_000),
-    "concurrency": Range(1, 4096),
-    "max_tokens": Range(1, 10**9),
-    "timeout": Range(0.001, 86_400),
-    "deadline": Range(0.001, 86_400),
-    "requests_per_second": Range(0.001, 10**6),
-    "output_mb": Range(1, 1024),
-    "memory_mb": Range(256, 10**7),
-    "disk_mb": Range(1, 10**7),
-    "processes": Range(1, 100_000),
-}
 
 
 class Unfit(ValueError):
@@ -147,7 +134,7 @@ def _record(table: dict[str, Any], kind: type[Any]) -> Any:
     fields = fields_of(kind)
     # Exporters write null for what is absent.
     given = {key: value for key, value in table.items() if value is not None or key not in fields}
-    if given.keys() <= fields.keys() and not given.keys() & _UNDECLARED.keys():
+    if given.keys() <= fields.keys():
         # The walker that explains a fault takes a millisecond to generate, so it comes second.
         with suppress(Unfit, TypeError, cattrs.BaseValidationError):
             return strict.structure_attrs_fromdict(given, kind)
@@ -158,10 +145,6 @@ def _record(table: dict[str, Any], kind: type[Any]) -> Any:
 def _walker(kind: Any) -> Callable[[Any, Any], Any]:
     if attrs.has(kind):
         omitted: dict[str, Any] = dict.fromkeys(_COMPUTED, cattrs.override(omit=True))
-        for name, field in fields_of(kind).items():
-            if name in _UNDECLARED and "Range" not in str(field.type):
-                bounded: Any = Annotated[int if field.type is int else float, _UNDECLARED[name]]
-                omitted[name] = cattrs.override(struct_hook=lambda v, _, t=bounded: _strictly(v, t))
         return make_dict_structure_fn(kind, strict, _cattrs_forbid_extra_keys=True, **omitted)
     if get_origin(kind) is dict:
         return cols.mapping_structure_factory(kind, strict)  # pyright: ignore[reportUnknownMemberType]
