@@ -7,7 +7,7 @@ from attrs import frozen
 
 from ...events.model import Usage
 from ...events.plan import Script, Scripted
-from ..models.completion import reported_usage
+from ..models.usage import reported_usage
 from .files import MOCK_LIMIT, read_json
 from .shape import Place, checked
 
@@ -46,7 +46,7 @@ def load_mock(path: Path) -> Script:
 def _scripted(turn: str, entry: dict[str, Any], place: Place) -> Scripted:
     if not (turn.isascii() and turn.isdigit()) or turn.startswith("0"):
         raise place.error('is not a turn. Number them "1", "2" and so on.')
-    usage = reported_usage(entry)
+    usage = reported_usage(entry.get("usage"))
     return Scripted(
         entry.get("content", ""),
         usage if usage.total else Usage(entry.get("usage", {}).get("total_tokens", 0)),

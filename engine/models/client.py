@@ -1,149 +1,120 @@
-"""One attempt at a call: the request as it is sent, and what the answer amounts to."""
+"""One attempt at a call, from the request to a reply or a setback."""
 
+import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import orjson
-from attrs import evolve
 
 from ...events.model import Model, Usage
 from ...events.types import CUT_OFF, ReplyReceived
+from ..notices import notice
 from . import faults
-from .completion import (
-    Completion,
-    charged_usage,
-    complaint_in,
-    completion_in,
-    parse,
-    reported_cost,
-    reported_usage,
-)
+from .answers import OnData, read_answer
+from .draft import Draft
 from .endpoint import resolve
+from .forms import Form, body_of, plainer, shared_length
 from .interface import Request
+from .outcomes import Delivery, Interpreter, Outcome
 from .redaction import Redactor
-from .setback import Setback, retries_spent
-from .transport import NETWORK_ERRORS, REPLY_LIMIT, Answer, Wire
-from .truncation import is_truncated
+from .setback import Setback
+from .transport import NETWORK_ERRORS, Wire
 
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "x-trace-id", "apim-request-id")
-_ABORTED = ("error", "abort", "insufficient_system_resource")
+_MOST_FORMS = 5
+_LEAST_ROOM = 256  # Tokens.
+_SHORTEST_CACHED = 2048  # Characters. No provider caches under 512 tokens.
 
 
 class Client:
     """Raises InputError if the model's settings or keys cannot work. Opens no connection."""
 
     def __init__(self, model: Model, connections: int, environ: Mapping[str, str]) -> None:
-        endpoint = resolve(model, environ)
-        self._model = model
-        self._fields = endpoint.fields
-        proxy = f" through the proxy {endpoint.proxy.url.netloc}" if endpoint.proxy else ""
-        self._place = f"{endpoint.url.netloc}{proxy}"
-        self._wire = Wire(endpoint, connections, model.deadline)
-        self.redactor = Redactor(endpoint.secrets)
+        self.model = model
+        self.endpoint = resolve(model, environ)
+        self.wire = Wire(self.endpoint, connections, model.deadline)
+        self.redactor = Redactor(self.endpoint.secrets)
+        self.interpreter = Interpreter(model, self.endpoint, self.redactor)
+        is_marked = model.cache and self.endpoint.dialect.needs_marks(model)
+        self.form = Form(model.stream, is_marked, model.max_tokens)
+        self._has_replied = False
+        self._lock = threading.Lock()
+        self._told: set[str] = set()
 
     def worst_case(self, request: Request) -> Usage:
-        return Usage(_prompt_bytes(request), self._model.max_tokens)
+        return self.interpreter.worst_case(request)
 
     def warming_pays(self, request: Request) -> bool:
-        """Whether calls that share this one's spec cost less once one reply has begun."""
-        price = self._model.price
-        is_cheaper = price is not None and price.read_rate < price.input
-        return self._model.cache and is_cheaper and len(request.messages[0]["content"]) >= 2048
+        """Whether the cohort's other calls will cost less if they wait for a reply to begin."""
+        price = self.model.price
+        reads_are_cheaper = self.form.is_marked or (price and price.read_rate < price.input)
+        if not (self.model.cache and reads_are_cheaper):
+            return False
+        shared = request.messages[: shared_length(request)]
+        return sum(len(message["content"]) for message in shared) >= _SHORTEST_CACHED
 
     def call(
-        self, request: Request, on_data: Callable[[int], None] = lambda events: None
-    ) -> tuple[ReplyReceived | Setback, str | None]:
-        """The outcome, and the id that the server gave the request."""
-        sent = time.monotonic()
-        payload = orjson.dumps({**self._fields, "messages": request.messages})
+        self, request: Request, on_data: OnData = lambda pieces: None
+    ) -> tuple[Outcome, str | None]:
+        """The outcome, and the id that the server gave the request.
+
+        A refusal costs nothing, so one that a plainer form avoids is no setback.
+        """
+        form = self.form
         try:
-            answer = self._wire.post(payload)
+            draft, delivery = self._exchange(request, form, on_data)
+            for _ in range(_MOST_FORMS - 1):
+                if draft.length or not (
+                    other := draft.complaint and plainer(form, draft.complaint)
+                ):
+                    break
+                form = other
+                draft, delivery = self._exchange(request, form, on_data)
         except NETWORK_ERRORS as error:
-            fault, said = faults.of_exception(error)
-            if fault is faults.STALE_CONNECTION and retries_spent(request, fault) == fault.retries:
-                fault = faults.CONNECTION
-            setback = Setback(fault, f"calling {self._place}", said)
-            if fault is faults.TIMEOUT:
-                billed = evolve(self.worst_case(request), estimated=True)
-                setback = setback._replace(usage=billed, unanswered=True)
-            return setback, None
-        on_data(1)
-        ms = round((time.monotonic() - sent) * 1000)
-        request_id = self._request_id(answer)
-        return self._read(request, answer, request_id, ms), request_id
+            return self.interpreter.of_no_answer(request, error), None
+        outcome = self.interpreter.of_draft(request, draft, delivery)
+        if isinstance(outcome, ReplyReceived):
+            self._has_replied = True
+            self._keep(form)
+            if form.cap != self.model.max_tokens:
+                outcome = self._within_window(outcome)
+        elif draft.break_off and draft.is_closed and not self._has_replied:
+            # This server's streams may never show that they are whole.
+            self._keep(form._replace(is_streamed=False))
+        return outcome, delivery.request_id
 
-    def _request_id(self, answer: Answer) -> str | None:
+    def _exchange(self, request: Request, form: Form, on_data: OnData) -> tuple[Draft, Delivery]:
+        sent = time.monotonic()
+        payload = orjson.dumps(body_of(request, self.model, self.endpoint, form))
+        with self.wire.send("POST", self.endpoint.dialect.route, payload) as answer:
+            draft = read_answer(answer, self.endpoint.dialect, on_data)
         found = next((name for name in _REQUEST_ID_HEADERS if name in answer.headers), None)
-        return found and self.redactor.message(answer.headers[found])
+        request_id = found and self.redactor.message(answer.headers[found])
+        return draft, Delivery(answer.headers, request_id, time.monotonic() - sent)
 
-    def _read(
-        self, request: Request, answer: Answer, request_id: str | None, ms: int
-    ) -> ReplyReceived | Setback:
-        document, excess = _parse_within_limits(answer.body)
-        cost = reported_cost(document)
-        if complaint := complaint_in(document, answer.status):
-            return Setback(
-                faults.of_complaint(complaint, self._fields),
-                f"HTTP {complaint.status} from {self._place}",
-                answer.headers.get("location") or complaint.message,
-                reported_usage(document),
-                cost,
-                faults.requested_wait(answer.headers, complaint.wording),
-            )
-        if excess:
-            billed = evolve(self.worst_case(request), estimated=True)
-            return Setback(faults.REPLY_TOO_LARGE, excess, usage=billed)
-        completion = completion_in(document)
-        if completion is None:
-            summary = f"HTTP {answer.status} from {self._place} holds no chat completion"
-            said = answer.body.decode(errors="replace")
-            return Setback(faults.BAD_REPLY, summary, said, reported_usage(document), cost)
-        usage = charged_usage(document, completion, _prompt_bytes(request))
-        if flaw := _flaw(request, completion, usage):
-            return flaw._replace(usage=usage, cost=cost)
-        clean = self.redactor.model_text
-        return ReplyReceived(
-            request.conversation,
-            request.turn,
-            origin="model",
-            content=clean(completion.content),
-            usage=usage,
-            cost=cost,
-            finish_reason=completion.finish_reason and clean(completion.finish_reason),
-            reasoning=clean(completion.reasoning),
-            request_id=request_id,
-            ms=ms,
+    def _keep(self, form: Form) -> None:
+        """What the server refused once is left out of all later calls."""
+        if self.form.is_streamed and not form.is_streamed:
+            self.form = self.form._replace(is_streamed=False)
+            self._tell("model.unstreamed", "cannot stream its replies, so calls go on unstreamed")
+        if self.form.is_marked and not form.is_marked:
+            self.form = self.form._replace(is_marked=False)
+            self._tell("model.unmarked", "refuses cache marks, so calls go on without them")
+
+    def _within_window(self, reply: ReplyReceived) -> Outcome:
+        """A reply that had next to no room says more of the window than of the model."""
+        self._tell(
+            "model.cap_lowered",
+            "has no room for max_tokens beside some prompts, which get the cap that fits",
         )
+        room = reply.usage.completion_tokens
+        if reply.finish_reason in CUT_OFF and room < _LEAST_ROOM:
+            summary = f"the prompt left room for only {room} tokens of reply"
+            return Setback(faults.CONTEXT_OVERFLOW, summary, usage=reply.usage, cost=reply.cost)
+        return reply
 
-
-def _parse_within_limits(body: bytearray) -> tuple[object, str | None]:
-    """The reply's value, or else the limit that it breaks."""
-    if len(body) > REPLY_LIMIT:
-        return None, f"the reply is over {REPLY_LIMIT >> 20} MiB"
-    try:
-        return parse(body), None
-    except RecursionError:
-        return None, "the reply's JSON is nested too deeply"
-
-
-def _flaw(request: Request, completion: Completion, usage: Usage) -> Setback | None:
-    """Why a well-formed completion cannot stand as the model's answer, if it cannot."""
-    reason = completion.finish_reason or ""
-    if reason in _ABORTED:
-        return Setback(faults.ABORTED, "the server broke off its reply", reason)
-    if completion.refusal or reason.startswith("content_filter"):
-        return Setback(faults.FILTERED, "the reply was withheld", completion.refusal or reason)
-    if len(request.earlier_usage) > 1 and is_truncated(request, usage):
-        return Setback(
-            faults.CONTEXT_TRUNCATED,
-            f"the prompt stays at about {usage.prompt_tokens} tokens as the history grows, so the "
-            "server probably drops messages. Enlarge its window (Ollama: OLLAMA_CONTEXT_LENGTH)",
-        )
-    is_empty = not completion.content.strip() and reason not in CUT_OFF
-    if is_empty and not retries_spent(request, faults.EMPTY_REPLY):
-        return Setback(faults.EMPTY_REPLY, "the reply has no text")
-    return None
-
-
-def _prompt_bytes(request: Request) -> int:
-    return sum(len(message["content"].encode()) for message in request.messages)
+    def _tell(self, key: str, news: str) -> None:
+        with self._lock:
+            if key not in self._told:
+                self._told.add(key)
+                notice(key, f"{self.model.id} at {self.endpoint.place} {news}.")

@@ -13,8 +13,9 @@ from urllib3.util import Url, parse_url
 
 from ...events.errors import InputError
 from ...events.model import Model
+from .dialects import DIALECTS, messages
+from .dialects.interface import Dialect, Fields
 
-_ROUTE = "/chat/completions"
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _FRAMING_HEADERS = {"content-length", "transfer-encoding"}
@@ -22,6 +23,7 @@ _KEY_HEADERS = {"authorization", "proxy-authorization", "api-key", "x-api-key", 
 _KEY_IN_QUERY = re.compile(r"(?:^|&)(?:(?:api[-_]?)?key|(?:access_)?token)=", re.IGNORECASE)
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|\w{1,19}")
 _OWN_FIELDS = {"messages", "model", "stream", "n", "max_tokens", "max_completion_tokens"}
+_PROMPT_FIELDS = {"messages": "system", "responses": "input"}
 
 
 @frozen
@@ -33,24 +35,39 @@ class Proxy:
 
 @frozen
 class Endpoint:
-    """`fields` is the request's body, all but its messages."""
+    """`fields` is the part of the body that is the same in every request."""
 
-    url: Url
-    fields: dict[str, object]
+    base: Url
+    dialect: Dialect
+    fields: Fields
+    cap_field: str
     proxy: Proxy | None
     tls: ssl.SSLContext | None
     headers: dict[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
 
+    @property
+    def place(self) -> str:
+        proxy = f" through the proxy {self.proxy.url.netloc}" if self.proxy else ""
+        return f"{self.base.netloc}{proxy}"
+
+    def target(self, route: str) -> str:
+        """What a request line holds for this route, which may have a query of its own."""
+        path, _, query = route.partition("?")
+        query = "&".join(filter(None, [self.base.query, query])) or None
+        url = self.base._replace(path=f"{self.base.path}{path}", query=query)
+        return url.url if self.proxy and url.scheme == "http" else url.request_uri
+
 
 def resolve(model: Model, environ: Mapping[str, str]) -> Endpoint:
     """Raises InputError with the key at fault and its mend, and never with a secret."""
-    url = _completions_url(model.base_url)
-    secret_headers = _secret_headers(model, environ)
+    url, dialect = _base_url(model), DIALECTS[model.api]
+    secret_headers = _secret_headers(model, url, environ)
     headers = {
         "content-type": "application/json",
         "accept": "application/json",
         "user-agent": "xmodel-harness",
+        **({"anthropic-version": messages.VERSION} if model.api == "messages" else {}),
         **_plain_headers(model),
         **secret_headers,
     }
@@ -60,7 +77,8 @@ def resolve(model: Model, environ: Mapping[str, str]) -> Endpoint:
     is_encrypted = "https" in (url.scheme, proxy and proxy.url.scheme)
     tls = _tls(model.ca_file, environ) if is_encrypted else None
     secrets = (*secret_headers.values(), *(proxy.secrets if proxy else ()))
-    return Endpoint(url, _fields(model), proxy, tls, headers, secrets)
+    fields = _fields(model, dialect)
+    return Endpoint(url, dialect, fields, dialect.cap_field(model), proxy, tls, headers, secrets)
 
 
 def _parse(text: str) -> Url:
@@ -71,8 +89,9 @@ def _parse(text: str) -> Url:
         return Url()
 
 
-def _completions_url(base_url: str) -> Url:
-    url = _parse(base_url)
+def _base_url(model: Model) -> Url:
+    """The address that the routes follow."""
+    url = _parse(model.base_url)
     if url.auth or _KEY_IN_QUERY.search(url.query or ""):
         raise InputError(
             "base_url: holds credentials, which the log would keep. "
@@ -80,18 +99,29 @@ def _completions_url(base_url: str) -> Url:
         )
     if url.scheme not in ("http", "https") or not url.host:
         raise InputError("base_url: not an HTTP URL. Write it as in https://host/v1.")
-    path = (url.path or "").rstrip("/").removesuffix(_ROUTE) + _ROUTE
+    path = (url.path or "").rstrip("/")
+    for api, dialect in DIALECTS.items():
+        if path.endswith(dialect.route):
+            if api != model.api:
+                raise InputError(
+                    f'base_url: ends in {dialect.route}, though api = "{model.api}". '
+                    f'Set api = "{api}", or remove that ending.'
+                )
+            return url._replace(path=path.removesuffix(dialect.route), fragment=None)
+    if model.api == "messages":  # Anthropic's own clients take an address without the /v1.
+        path = path.removesuffix("/v1") + "/v1"
     return url._replace(path=path, fragment=None)
 
 
-def _fields(model: Model) -> dict[str, object]:
-    if taken := sorted(model.body.keys() & {*_OWN_FIELDS, model.max_tokens_field}):
+def _fields(model: Model, dialect: Dialect) -> Fields:
+    own = {*_OWN_FIELDS, dialect.cap_field(model), _PROMPT_FIELDS.get(model.api)}
+    if taken := sorted(name for name in model.body if name in own):
         raise InputError(
             f"body: the harness decides `{taken[0]}`, so remove it. "
-            "The keys id, max_tokens and max_tokens_field set the model and the output cap."
+            "The keys id, stream and max_tokens set the model, streaming and the output cap."
         )
     sampling = {} if model.temperature == "omit" else {"temperature": model.temperature}
-    return {"model": model.id, model.max_tokens_field: model.max_tokens, **sampling, **model.body}
+    return {"model": model.id, **dialect.fields(model), **sampling, **model.body}
 
 
 def _header_name(key: str, name: str) -> str:
@@ -115,10 +145,15 @@ def _plain_headers(model: Model) -> dict[str, str]:
     return headers
 
 
-def _secret_headers(model: Model, environ: Mapping[str, str]) -> dict[str, str]:
+def _secret_headers(model: Model, url: Url, environ: Mapping[str, str]) -> dict[str, str]:
     headers: dict[str, str] = {}
     if model.api_key_env is not None:
-        headers["authorization"] = "Bearer " + _secret("api_key_env", model.api_key_env, environ)
+        key = _secret("api_key_env", model.api_key_env, environ)
+        if model.api == "messages":
+            headers["x-api-key"] = key
+        # Other servers of the Messages API may know only a bearer token.
+        if model.api != "messages" or url.host != "api.anthropic.com":
+            headers["authorization"] = f"Bearer {key}"
     for name, variable in model.headers_env.items():
         headers[_header_name("headers_env", name)] = _secret("headers_env", variable, environ)
     return headers

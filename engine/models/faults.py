@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from urllib3.exceptions import ReadTimeoutError
 
-from .completion import Complaint
-from .transport import StaleConnectionError
+from .complaints import Complaint
+from .transport import DroppedError, StaleConnectionError
 
 
 class CallFault(NamedTuple):
@@ -86,6 +86,8 @@ ABORTED = CallFault("aborted", "stop", None, _LATER)
 BAD_REPLY = CallFault("bad_reply", "stop", None, _RETRIED)
 CONNECTION = CallFault("connection", "stop", None, _RETRIED)
 STALE_CONNECTION = CallFault("stale_connection", "stop", 3, _RETRIED)
+# A batch that is still running may be the one that a crash kept out of the log.
+UNDECIDED = CallFault("undecided", "stop", None, "Resume later.")
 
 SHARING_RETRIES = {
     fault.cause for fault in (OVERLOADED, SERVER_ERROR, ABORTED, BAD_REPLY, CONNECTION)
@@ -99,6 +101,7 @@ _BILLING = (
 _CONTEXT_OVERFLOW = (
     r"context.(length|window).exceeded|exceed_context_size|maximum context length"
     r"|(prompt|input) is too long|exceeds the maximum number of tokens allowed"
+    r"|context length is only|exceed context limit|param=input_tokens"
     r"|too large for model with|reduce the length of the messages"
     r"|(exceeds?|longer than) (the |this )?(model's |available |maximum )*"
     r"(context (window|length|size|limit)|model length)"
@@ -114,11 +117,13 @@ _PARAMETER = (
 _TABLE: tuple[tuple[Container[int], str, CallFault], ...] = (
     ((402,), "", BILLING),
     ((400, 429), _BILLING, BILLING),
+    # llama.cpp's slots share one window, so this depends on the other calls, not on the prompt.
+    (_ERRORS, "context size has been exceeded", OVERLOADED),
     (_ERRORS, _CONTEXT_OVERFLOW, CONTEXT_OVERFLOW),
     ((413,), "", REQUEST_TOO_LARGE),
     ((429,), "request too large", REQUEST_TOO_LARGE),
-    ((400,), "content_filter|content_policy_violation", FILTERED),
-    ((403,), "moderation|flagged|reasons=", FILTERED),
+    ((400,), "content_filter|policy_violation|invalid_prompt|bio_policy", FILTERED),
+    ((403,), "moderation|flagged|reasons=|message=request blocked", FILTERED),
     ((401, 403), "", AUTH),
     ((400,), "api_key_invalid|api key not valid", AUTH),
     ((407,), "", PROXY),
@@ -135,8 +140,12 @@ _AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|s|m(?!illi)|h)"
 _WAIT_HINT = rf"(?:retrydelay=|(?:try again|retry) (?:in|after) )((?:{_AMOUNT})+)"
 
 
-def of_complaint(complaint: Complaint, fields: Iterable[str]) -> CallFault:
+def of_complaint(
+    complaint: Complaint, fields: Iterable[str], headers: Mapping[str, str]
+) -> CallFault:
     """`fields` are the names in the request's body, any of which the server may have refused."""
+    if complaint.status == 402 and "retry-after" in headers:
+        return RATE_LIMIT  # OpenRouter's credit is only held by the calls in flight.
     for statuses, wording, fault in _TABLE:
         if complaint.status in statuses and re.search(wording, complaint.wording):
             return fault
@@ -145,11 +154,19 @@ def of_complaint(complaint: Complaint, fields: Iterable[str]) -> CallFault:
     return PARAMETER if named and complaint.status in (400, 422) else REJECTED
 
 
+def means_cut_off(complaint: Complaint) -> bool:
+    """OpenAI answers 400 when reasoning has used up the cap, though it bills the call."""
+    return "model output limit was reached" in complaint.wording
+
+
+def was_sent(error: BaseException) -> bool:
+    """Whether the server had taken the request, and so may bill it."""
+    return any(isinstance(link, DroppedError | ReadTimeoutError) for link in _chain(error))
+
+
 def of_exception(error: BaseException) -> tuple[CallFault, str]:
     """The fault and its innermost description."""
-    chain = [error]
-    while inner := _wrapped_by(chain[-1]):
-        chain.append(inner)
+    chain = _chain(error)
     text = str(chain[-1]) or type(chain[-1]).__name__
     for link in chain:
         match link:
@@ -179,5 +196,7 @@ def requested_wait(headers: Mapping[str, str], wording: str) -> float | None:
     return None
 
 
-def _wrapped_by(error: BaseException) -> BaseException | None:
-    return next((arg for arg in error.args if isinstance(arg, BaseException)), error.__cause__)
+def _chain(error: BaseException) -> list[BaseException]:
+    """The error, and each that it wraps."""
+    inner = next((arg for arg in error.args if isinstance(arg, BaseException)), error.__cause__)
+    return [error, *_chain(inner)] if inner else [error]

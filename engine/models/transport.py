@@ -1,45 +1,93 @@
-"""One POST on a pooled connection, bounded in time and size. It never retries or redirects."""
+"""One exchange on a pooled connection, bounded in time. It never retries or redirects."""
 
 import io
+import select
 import socket
+import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from http import client
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util.ssltransport import SSLTransport
 
 from .endpoint import Endpoint
 
-REPLY_LIMIT = 16 << 20
 NETWORK_ERRORS = (urllib3.exceptions.HTTPError, client.HTTPException, OSError, ValueError)
+AT_ONCE = 0.5  # Seconds. A call that fails sooner has not reached a model.
 _CONNECT_TIMEOUT = 30
 _CHUNK = 64 << 10
-
-
-class Answer(NamedTuple):
-    """`body` is decoded, and ends soon after REPLY_LIMIT however long the reply was."""
-
-    status: int
-    headers: Mapping[str, str]
-    body: bytearray
+_LARGE_BODY = 1 << 20
+_GATHERING = 0.04  # Of a stream's age: how long its next events may wait to be read.
+_LAST_BYTES_WAIT = 0.25
+# Probes keep a NAT from forgetting a silent call, and notice a peer that has vanished.
+_PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 8}
+_SOCKET_OPTIONS = [
+    (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, name), value)
+        for name, value in _PROBES.items()
+        if hasattr(socket, name)
+    ),
+]
 
 
 class StaleConnectionError(ConnectionError):
-    """A kept-alive connection closed instead of answering, as idle ones do."""
+    """A kept-alive connection closed at once instead of answering, as idle ones do."""
+
+
+class DroppedError(ConnectionError):
+    """The connection closed after the server had taken the request."""
+
+
+class Answer:
+    """A response whose body is yet to be read. `chunks` are decoded, and come as they arrive."""
+
+    def __init__(self, response: urllib3.HTTPResponse) -> None:
+        self.status = response.status
+        self.is_ok = 200 <= response.status < 300
+        self.headers: Mapping[str, str] = response.headers
+        self.chunks: Iterator[bytes] = (
+            response.read_chunked(_CHUNK, decode_content=True)
+            if response.chunked
+            else iter(partial(response.read1, _CHUNK), b"")
+        )
+        self._response = response
+        self._reader = cast(_Connection, response.connection).reader
+
+    def __enter__(self) -> "Answer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # A reply read to its end has already given its connection back, still open.
+        self._response.close()
+        self._response.release_conn()
+
+    def expect_many_pieces(self) -> None:
+        self._reader.gather()
+
+    def finish(self) -> None:
+        """The reply is whole. Read what little is left, so that the connection can serve again."""
+        self._reader.hurry()
+        with suppress(*NETWORK_ERRORS):
+            for _ in self.chunks:
+                pass
 
 
 class Wire:
     def __init__(self, endpoint: Endpoint, connections: int, deadline: float) -> None:
-        url, proxy = endpoint.url, endpoint.proxy
+        proxy = endpoint.proxy
         options: dict[str, Any] = {
             "maxsize": connections,
             "retries": urllib3.Retry(False),
-            "timeout": urllib3.Timeout(total=deadline, connect=_CONNECT_TIMEOUT),
+            "timeout": urllib3.Timeout(connect=min(_CONNECT_TIMEOUT, deadline), read=deadline),
             "ssl_context": endpoint.tls,
-            # Behind a proxy urllib3 would switch Nagle's algorithm on, and delay each body.
-            "socket_options": HTTPConnection.default_socket_options,
+            "socket_options": _SOCKET_OPTIONS,
         }
         if proxy:
             manager = urllib3.ProxyManager(
@@ -50,53 +98,82 @@ class Wire:
             )
         else:
             manager = urllib3.PoolManager(**options)
-        self._pool = manager.connection_from_url(url.url)
+        self._pool = manager.connection_from_url(endpoint.base.url)
         connection = _TlsConnection if self._pool.scheme == "https" else _Connection
         self._pool.ConnectionCls = cast(Any, connection)
-        self._target = url.url if proxy and url.scheme == "http" else url.request_uri
-        self._headers = endpoint.headers
+        self._endpoint = endpoint
 
-    def post(self, payload: bytes) -> Answer:
-        """Raises one of NETWORK_ERRORS."""
+    def send(
+        self, method: str, route: str, payload: bytes = b"", content_type: str | None = None
+    ) -> Answer:
+        """For a `with` block. This and the answer's chunks raise one of NETWORK_ERRORS."""
+        headers = self._endpoint.headers
+        if content_type:
+            headers = headers | {"content-type": content_type}
+        body: bytes | io.BytesIO | None = payload or None
+        if len(payload) > _LARGE_BODY:  # Sent in blocks, so that only a stall times out.
+            body, headers = io.BytesIO(payload), headers | {"content-length": str(len(payload))}
         response = self._pool.urlopen(
-            "POST",
-            self._target,
-            payload,
-            self._headers,
+            method,
+            self._endpoint.target(route),
+            body,
+            headers,
             redirect=False,
             assert_same_host=False,
             preload_content=False,
         )
-        body = bytearray()
-        try:
-            for chunk in response.stream(_CHUNK):
-                body += chunk
-                if len(body) > REPLY_LIMIT:
-                    break
-        finally:
-            # A reply read to its end has already given its connection back, still open.
-            response.close()
-            response.release_conn()
-        return Answer(response.status, response.headers, body)
+        return Answer(cast(urllib3.HTTPResponse, response))
 
 
 class _DeadlineReader(io.RawIOBase):
-    """Spends the socket's timeout once over all reads, so that a dripping reply cannot renew it."""
+    """Spends the socket's timeout once over all reads, so that a dripping reply cannot renew it.
+
+    It waits in short ticks. A far longer tick means that this process was stopped or the machine
+    asleep, which is not the server's time, and so is not counted.
+    """
 
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._sock = sock
-        self._raw = raw
-        self._deadline = time.monotonic() + (sock.gettimeout() or 0)
+        self._raw = raw  # Holds the socket open.
+        self._left = sock.gettimeout() or 0
+        self._tick = min(max(self._left / 10, 0.05), 1)
+        self._started = self._checked = time.monotonic()
+        self._arrivals: select.poll | None = None
+        sock.settimeout(self._tick)
+
+    def gather(self) -> None:
+        """Wake less often as a stream grows old. Waking for every token costs more than reading."""
+        if not isinstance(self._sock, SSLTransport):  # TLS inside TLS hides what has arrived.
+            self._arrivals = select.poll()
+            self._arrivals.register(self._raw, select.POLLIN)
+
+    def hurry(self) -> None:
+        self._arrivals = None
+        self._left = _LAST_BYTES_WAIT
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int | None:
-        left = self._deadline - time.monotonic()
-        if left <= 0:
+        if self._arrivals and not self._arrivals.poll(0):
+            time.sleep(min((self._checked - self._started) * _GATHERING, self._tick / 2))
+        while True:
+            self._spend_time()
+            try:
+                return self._sock.recv_into(buffer)
+            except TimeoutError as error:
+                if error.errno:  # Not our tick: the keep-alive probes went unanswered.
+                    raise ConnectionError(*error.args) from error
+
+    def _spend_time(self) -> None:
+        now = time.monotonic()
+        if now - self._checked < 3 * self._tick:
+            self._left -= now - self._checked
+        self._checked = now
+        if self._left <= 0:
             raise TimeoutError("timed out")
-        self._sock.settimeout(left)
-        return self._raw.readinto(buffer)
+        if self._left < self._tick:
+            self._sock.settimeout(self._left)
 
     def close(self) -> None:
         self._raw.close()
@@ -104,10 +181,6 @@ class _DeadlineReader(io.RawIOBase):
 
 
 class _Response(client.HTTPResponse):
-    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
-        super().__init__(sock, *args, **kwargs)
-        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()))
-
     def begin(self) -> None:
         super().begin()
         # Taking an interim status for the reply would leave the real one to the next caller.
@@ -117,8 +190,19 @@ class _Response(client.HTTPResponse):
 
 
 class _Connection(HTTPConnection):
-    response_class = _Response
+    reader: _DeadlineReader
     _has_answered = False
+
+    def response_class(self, sock: socket.socket, *args: Any, **kwargs: Any) -> _Response:  # pyright: ignore[reportIncompatibleVariableOverride]
+        response = _Response(sock, *args, **kwargs)
+        self.reader = _DeadlineReader(sock, response.fp.detach())
+        response.fp = io.BufferedReader(self.reader, _CHUNK // 2)
+        return response
+
+    def _tunnel(self) -> None:
+        super()._tunnel()  # pyright: ignore[reportUnknownMemberType, reportAttributeAccessIssue]
+        # Reading the proxy's answer left a tick as the timeout, too short for a handshake.
+        cast(socket.socket, self.sock).settimeout(cast(float, self.timeout))
 
     def connect(self) -> None:
         self._has_answered = False
@@ -129,15 +213,16 @@ class _Connection(HTTPConnection):
             raise urllib3.exceptions.ConnectTimeoutError("the handshake timed out") from error
 
     def getresponse(self) -> urllib3.HTTPResponse:  # pyright: ignore[reportIncompatibleMethodOverride]
+        sent = time.monotonic()
         try:
             response = super().getresponse()
-        except ConnectionError as error:
-            if self._has_answered:
+        except (ConnectionError, ssl.SSLEOFError) as error:
+            if self._has_answered and time.monotonic() - sent < AT_ONCE:
                 raise StaleConnectionError(*error.args) from error
-            raise
+            raise DroppedError(*error.args) from error
         self._has_answered = True
         return response
 
 
-class _TlsConnection(_Connection, HTTPSConnection):
+class _TlsConnection(_Connection, HTTPSConnection):  # pyright: ignore[reportIncompatibleVariableOverride]
     pass

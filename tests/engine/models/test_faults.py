@@ -53,6 +53,7 @@ STEPS = {
         error(400, "Please reduce the length of the messages or completion."),
         error(400, type="exceed_context_size_error"),
         error(400, "the prompt is longer than the context length"),
+        error(400, "However, the model's context length is only 9 tokens", param="input_tokens"),
         error(413, "The input exceeds the context window"),
     ],
     ("request_too_large", "fail"): [
@@ -63,6 +64,8 @@ STEPS = {
     ("filtered", "fail"): [
         error(400, code="content_filter", param="prompt"),
         error(400, code="content_policy_violation"),
+        error(400, code="invalid_prompt"),
+        error(403, "Request blocked: prompt injection patterns detected"),
         error(403, metadata={"reasons": ["violence"], "flagged_input": "prompt is too long"}),
         completion("half a prog", "content_filter"),
         respond(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
@@ -74,6 +77,7 @@ STEPS = {
         respond(401, {"detail": "Unauthorized"}),
         respond(401),
         error(403),
+        respond(403, b"<h1>403 ERROR</h1> Request blocked."),
         gemini(400, "Bad key", {"reason": "API_KEY_INVALID"}),
     ],
     ("configuration", "stop"): [
@@ -90,9 +94,10 @@ STEPS = {
     ("rate_limit", "retry"): [
         respond(429),
         error(200, code=429),
+        error(402, "Insufficient credits for the requests in flight", AT_ONCE),
         gemini(429, QUOTA, {"violations": [{"quotaId": "RequestsPerMinute"}]}),
     ],
-    ("overloaded", "retry"): [error(529)],
+    ("overloaded", "retry"): [error(529), error(500, "Context size has been exceeded.")],
     ("server_error", "retry"): [
         *(error(status) for status in (408, 409, 498, 500, 503, 504)),
         respond(502, b"<html>Bad Gateway</html>"),
@@ -120,7 +125,9 @@ STEPS = {
         respond(200, {"choices": []}),
         respond(200, {"choices": [{}]}),
         respond(200, {"choices": "none"}),
-        respond(200, b'data: {"choices": [{"delta": {"content": "pri"}}]}\n\n'),
+        completion(None, None, None),
+        completion("", None, {"prompt_tokens": 10, "completion_tokens": 0}),
+        completion("", "stop", dict.fromkeys(USAGE, 0)),
         completion({"text": 1}),
     ],
     ("aborted", "retry"): [

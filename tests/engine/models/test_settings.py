@@ -21,12 +21,16 @@ def test_the_default_request():
         "messages": MESSAGES,
         "temperature": 0,
         "max_tokens": 8192,
+        "stream": True,
+        "stream_options": {"include_usage": True},
     }
     assert "authorization" not in seen.headers
 
 
 def test_settings_shape_the_body():
-    seen = sent(temperature="omit", max_tokens=9, max_tokens_field="cap", body={"seed": 1})
+    seen = sent(
+        temperature="omit", max_tokens=9, max_tokens_field="cap", body={"seed": 1}, stream=False
+    )
     assert seen.body == {"model": "the-id", "messages": MESSAGES, "cap": 9, "seed": 1}
 
 

@@ -28,7 +28,7 @@ from fake_provider import (
     respond,
     verdict,
 )
-from xmodel_harness.engine.models.transport import REPLY_LIMIT
+from xmodel_harness.engine.models.answers import REPLY_LIMIT
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
