@@ -43,7 +43,10 @@ _UNCAUGHT = (
 )
 _INTERNAL_ERROR = r"(?m)^(\S+: )*internal compiler error"
 _FAILED_ASSERTION = r"(?m)^\S*AssertionError|^assertion .*failed"
-_REFUSAL = r"Permission denied|not permitted|Read-only file system|AccessDenied|EACCES"
+# The host's temporary folders are out of sight, so their files are missing rather than denied.
+_REFUSAL = r"Permission denied|not permitted|Read-only file|AccessDenied|EACCES|/tmp/|/dev/shm/"
+# A running program reaches these through its libraries, as when it looks up a host name.
+_OF_THE_SYSTEM = ("etc", "var", "run", "sys", "dev")
 
 _WORDS = ", words "
 _MISSING = ", something missing"  # Release 0.1.0 wrote this where the words now stand.
@@ -98,14 +101,15 @@ def speaks_of_a_refusal(step: Step) -> bool:
     return bool(re.search(_REFUSAL, step.diagnostic))
 
 
-def is_the_tools_need(denial: Denial, step: Step, program: str, own: Collection[str]) -> bool:
-    """Whether a tool, not the program, asked for this path. `own` are the user's folders."""
+def is_the_tools_need(denial: Denial, step: Step, program: str) -> bool:
+    """Whether a tool asked for this path, and not a program that was looking around."""
     path = denial.what.partition(" ")[2]
-    if not os.path.isabs(path) or f"/{path.split('/')[1]}" in program:
+    top, _, below = path.removeprefix("/").partition("/")
+    leads_there = (f"/{top}", f"{top}/", "../", "/*/")
+    if not path.startswith("/") or not below or any(way in program for way in leads_there):
         return False
     is_only_a_tool = step.case is None and not step.hidden
-    is_the_users = any(path.startswith(folder) for folder in own)
-    return is_only_a_tool or is_the_users
+    return is_only_a_tool or top not in _OF_THE_SYSTEM
 
 
 def unfair_trial(

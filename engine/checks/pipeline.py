@@ -48,9 +48,9 @@ class Pipeline:
         step = first_failure(failure.steps)
         if not blame.speaks_of_a_refusal(step):
             return []
-        program, own = listing(job.program), (self._setup.home, self._setup.here)
+        program = listing(job.program)
         denied = self._attempt(evolve(job, watched=True), cohort).denied
-        return [denial for denial in denied if blame.is_the_tools_need(denial, step, program, own)]
+        return [denial for denial in denied if blame.is_the_tools_need(denial, step, program)]
 
     def _attempt(self, job: Job, cohort: Cohort) -> Attempt:
         return Attempt(self._setup, self._sandbox, job, cohort)

@@ -48,9 +48,8 @@ class LocalToolchains:
             cohorts[name] = evolve(self._resolved(name, f"cohorts.{name}", cohort), judge=judge)
         home = os.path.join(Path.home(), "") if Path.home().name else "~/"
         self.ail: str | None = self._ail.description if self._ail else None
-        here = os.path.join(self._here, "")
         self.worker_setup = WorkerSetup(
-            cohorts, setup.settings, setup.confined, self._probes(), home, here
+            cohorts, setup.settings, setup.confined, self._probes(), home
         )
 
     def _judge(self, name: str, where: str, match: Match | None) -> ResolvedCohort | None:

@@ -47,14 +47,13 @@ class ResolvedCohort:
 
 @frozen
 class WorkerSetup:
-    """No confined command may open one of `probes`. `home` and `here` end with a slash."""
+    """No confined command may open one of `probes`. `home` ends with a slash."""
 
     cohorts: dict[str, ResolvedCohort]
     settings: Settings
     confined: bool
     probes: tuple[str, ...]
     home: str
-    here: str
 
     @property
     def resolved(self) -> list[ResolvedCohort]:

@@ -28,6 +28,7 @@ CLASSES = {
         **dict.fromkeys(("reject", "quote", "oops", "eval"), "build"),
         "./$0": "runtime",
         "cat /etc/shadow": "runtime",
+        "cd /; cat etc/shadow; ls /*; exit 1": "runtime",
         "echo cannot start ./x >&2; exit 126": "runtime",
         "echo ok": None,
     },

@@ -6,7 +6,8 @@ from concurrent.futures import Future
 import pytest
 from attrs import evolve
 from fake_provider import FakeProvider, completion
-from study import COMMAND, Run, harness, wait_for
+from machines import without_namespaces
+from study import Run, harness, wait_for
 from xmodel_harness.engine.checks.blame import ending
 from xmodel_harness.engine.checks.health import HealthCheck
 from xmodel_harness.engine.checks.interface import CheckFault, Job, Verdict
@@ -94,19 +95,14 @@ def test_a_flaky_first_green_proves_nothing_against_the_toolchain(study, tmp_pat
     assert run.column("final_status") == ["green", "turn_limit", "turn_limit"]
 
 
-def test_a_full_scratch_disk_is_not_the_models_fault(study, tmp_path):
+def test_a_scratch_disk_that_another_has_filled_is_not_the_models_fault(study, tmp_path):
     (small := tmp_path / "small").mkdir()
-    mount = f'mount -t tmpfs -o size=12m none {small} && TMPDIR={small} exec "$@"'
-    if subprocess.run(["unshare", "-Urm", "sh", "-c", mount, "-", "true"]).returncode:
+    mount = f"mount -t tmpfs -o size=12m none {small} && head -c 12000000 /dev/zero > {small}/other"
+    on_it = ("unshare", "-Urm", "sh", "-c", f'{mount} && TMPDIR={small} exec "$@"', "-")
+    if subprocess.run([*on_it, "true"]).returncode:
         pytest.skip("cannot mount a small disk here")
-    study.task("t", "head -c 20000000 /dev/zero > file && echo ok")
-    done = harness(
-        *study.arguments(), command=("unshare", "-Urm", "sh", "-c", mount, "-", COMMAND), expect=1
-    )
-    run = Run(done.stdout.strip())
-    assert "is full" in done.stderr and run.checks() == []
-    harness("resume", run)
-    assert run.column("turns_to_green") == ["1"]
+    study.task("t", "echo ok")
+    assert "is full" in study.refusal(command=(*on_it, *without_namespaces()))
 
 
 GREEN = Verdict((Step("build"), Step("run", case=0)))

@@ -168,14 +168,13 @@ def test_a_busy_machine_never_causes_a_timeout(study):
 
 
 def test_the_program_is_built_once_for_all_cases(study):
-    count = {"name": "count", "command": ["sh", "-c", "echo built >> {here}/cache/builds"]}
-    study.settings["cohorts"]["sh"] |= {"stages": [count], "writable": ["cache"]}
-    study.task(
-        "t", "echo ok", cases=[{"stdin": str(n), "expected_stdout": "ok\n"} for n in range(5)]
-    )
-    run = study.run()
-    assert [step["name"] for step in run.checks()[0]["steps"]] == ["count", *["run"] * 6]
-    assert (study.folder / "cache/builds").read_text() == "built\n" * 2  # One is preflight's.
+    count = {"name": "count", "command": ["sh", "-c", "echo ok >> builds"]}
+    study.settings["cohorts"]["sh"]["stages"] = [count]
+    cases = [{"stdin": str(n), "expected_stdout": "ok\n"} for n in range(5)]
+    study.task("t", "cat builds", cases=cases)
+    (check,) = study.run().checks()
+    assert [step["name"] for step in check["steps"]] == ["count", *["run"] * 6]
+    assert "error_class" not in check
 
 
 def test_a_stage_has_a_time_limit_and_may_report_on_stdout(study):
