@@ -27,7 +27,6 @@ _STATUSES = {
     "insufficient_quota": 429,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
-    "token_limit_exceeded": 429,
     "overloaded_error": 529,
 }
 

@@ -40,6 +40,12 @@ ADDRESS = CallFault(
     advice="Check the model's id and the URL, which mostly ends in /v1; redirects are not "
     "followed. Resume with --base-url URL or --set id=ID.",
 )
+NO_BATCHES = CallFault(
+    "configuration",
+    "stop",
+    advice="The server may have no batch interface, or no longer this batch. "
+    "Check the URL, or resume with --set batch=false.",
+)
 PARAMETER = CallFault(
     "configuration",
     "stop",

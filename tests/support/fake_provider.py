@@ -1,7 +1,7 @@
-"""A scripted chat-completions server and a proxy, both on loopback.
+"""A scripted model server and a proxy, both on loopback.
 
 A script is a list of steps, one for each request, of which the last repeats. A step is a
-function of the handler: `completion`, `error` and `respond` make the usual ones.
+function of the handler: `completion`, `stream`, `error` and `respond` make the usual ones.
 """
 
 import json
@@ -13,6 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from reply_shapes import encoded
+from xmodel_harness.engine.models.client import Client
 from xmodel_harness.engine.models.http import HttpProvider
 from xmodel_harness.engine.models.interface import Failure, Request
 from xmodel_harness.events.model import Model
@@ -56,6 +58,24 @@ def error(status, message="It failed.", headers=None, **fields):
     return respond(status, {"error": {"message": message, **fields}}, headers)
 
 
+def stream(*events, pause=0, is_broken=False):
+    """Each event is a chunk of its own. A broken stream lacks the chunk that ends the body."""
+
+    def step(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Type", "text/event-stream")
+        handler.send_header("Transfer-Encoding", "chunked")
+        handler.end_headers()
+        for data in map(encoded, events):
+            handler.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+            if pause:
+                handler.server.closing.wait(pause)
+        handler.close_connection = is_broken
+        handler.wfile.write(b"" if is_broken else b"0\r\n\r\n")
+
+    return step
+
+
 def raw(data):
     """Write these bytes, and close the connection."""
 
@@ -81,7 +101,7 @@ drop = raw(b"")
 hang = endless(b"", b"")
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -96,7 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         """Record the request, and return its bytes and its number."""
         payload = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.body = json.loads(payload) if payload else None
+        is_json = payload and "json" in headers.get("content-type", "")
+        self.body = json.loads(payload) if is_json else None
         with self.server.lock:
             self.server.requests.append(
                 Received(self.path, headers, self.body, self.client_address[1])
@@ -104,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             return payload, len(self.server.requests) - 1
 
 
-class _Server(ThreadingHTTPServer):
+class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
     def __init__(self, handler, tls):
@@ -128,14 +149,16 @@ class _Server(ThreadingHTTPServer):
         self.server_close()
 
 
-class _ProviderHandler(_Handler):
+class _ProviderHandler(Handler):
     def do_POST(self):
         _, number = self.receive()
         script = self.server.script
         script[min(number, len(script) - 1)](self)
 
+    do_GET = do_POST
 
-class FakeProvider(_Server):
+
+class FakeProvider(Server):
     """`with FakeProvider(error(500), completion()) as server`, then call `server.url`."""
 
     def __init__(self, *script, tls=None):
@@ -144,7 +167,7 @@ class FakeProvider(_Server):
         self.url = f"{self.origin}/v1"
 
 
-class _ProxyHandler(_Handler):
+class _ProxyHandler(Handler):
     def do_CONNECT(self):
         self.relay(urlsplit(f"//{self.path}").port, self.open_tunnel)
 
@@ -173,7 +196,7 @@ class _ProxyHandler(_Handler):
                 peers[source].sendall(data)
 
 
-class FakeProxy(_Server):
+class FakeProxy(Server):
     """Relays to loopback, whatever host a request names."""
 
     def __init__(self, authorization=None, tls=None):
@@ -199,6 +222,19 @@ def provider_for(url, environ=None, **settings):
     """A provider that retries without waiting, and sees only this environment."""
     model = Model("the-id", url, **{"retry_waits": (0, 0, 0), "deadline": 20, **settings})
     return HttpProvider("m", model, 8, environ or {})
+
+
+def client_for(url, environ=None, **settings):
+    return Client(
+        Model(**{"id": "the-id", "deadline": 20, **settings}, base_url=url), 8, environ or {}
+    )
+
+
+def call(*script, asked=None, environ=None, **settings):
+    """The outcome of one attempt, and the bodies that the server received."""
+    with FakeProvider(*script) as server:
+        outcome, _ = client_for(server.url, environ, **settings).call(asked or request())
+    return outcome, [seen.body for seen in server.requests]
 
 
 def ask_once(step, environ=None, **settings):

@@ -1,0 +1,73 @@
+"""Anthropic's Message Batches."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+from .. import faults
+from ..dialects.interface import Fields
+from ..documents import at, count, string, table
+from ..setback import Setback
+from .calls import Calls, segment
+from .interface import BatchError, Line
+
+_ROUTE = "/messages/batches"
+
+
+class AnthropicBatches:
+    most_requests = 100_000
+    most_bytes = 255_000_000
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+
+    def entry(self, custom_id: str, body: Fields) -> Fields:
+        return {"custom_id": custom_id, "params": body}
+
+    def create(self, entries: Sequence[bytes], token: str) -> str:
+        payload = b'{"requests":[%b]}' % b",".join(entries)
+        return string(at(self._calls.record("POST", _ROUTE, payload), "id"))
+
+    def find(self, token: str, count: int, since: float, known: Collection[str]) -> str | None:
+        """A batch has no label, so only its results can show whose it is."""
+        running: list[str] = []
+        for batch in self._calls.listed(_ROUTE, "after_id", since, _created):
+            name = string(at(batch, "id"))
+            if name in known or _size(batch) != count:
+                continue
+            if at(batch, "processing_status") != "ended":
+                running.append(name)
+            elif string(at(next(self._records(name), None), "custom_id")).startswith(f"{token}-"):
+                return name
+        if running:
+            summary = f"the batch {running[0]} may be ours, which only its results can show"
+            raise BatchError(Setback(faults.UNDECIDED, summary))
+        return None
+
+    def results(self, batch: str) -> Iterator[Line] | None:
+        state = self._calls.record("GET", f"{_ROUTE}/{segment(batch)}")
+        return self._lines(batch) if at(state, "processing_status") == "ended" else None
+
+    def cancel(self, batch: str) -> None:
+        self._calls.record("POST", f"{_ROUTE}/{segment(batch)}/cancel")
+
+    def _records(self, batch: str) -> Iterator[object]:
+        # Not the batch's `results_url`, so that the key goes to no other host.
+        return self._calls.lines(f"{_ROUTE}/{segment(batch)}/results")
+
+    def _lines(self, batch: str) -> Iterator[Line]:
+        for record in self._records(batch):
+            result = table(at(record, "result"))
+            if document := result.get("message") or result.get("error"):
+                yield Line(string(at(record, "custom_id")), document)
+
+
+def _size(batch: object) -> int:
+    return sum(map(count, table(at(batch, "request_counts")).values()))
+
+
+def _created(batch: object) -> float:
+    try:
+        return datetime.fromisoformat(string(at(batch, "created_at"))).timestamp()
+    except ValueError:
+        return math.inf
