@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from ...events.errors import InputError
 from . import options
-from .options import PATH, show
+from .options import PATH, say, show
 
 if TYPE_CHECKING:
     from ..checks.checkers import CheckOptions
@@ -16,20 +15,37 @@ if TYPE_CHECKING:
 @click.command()
 @options.run_folder
 @click.argument("experiment", type=PATH, required=False)
+@click.option(
+    "--fail-on",
+    type=click.Choice(("any", "regressions")),
+    default="any",
+    help="Which moved verdicts give exit status 1 [any].",
+)
+@click.option("--same-programs", is_flag=True, help="Do not choose each reply's program anew.")
+@click.option("--here", type=PATH, metavar="FOLDER", help="Where the experiment's folder now is.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @options.where
-def recheck(run: Path, experiment: Path | None, **flags: Any) -> int:
-    """Take a run's programs through today's toolchain and cases; exit 1 if a verdict moved."""
-    from ..inputs.experiment import load_experiment
-    from ..runs import recheck as again
+def recheck(
+    run: Path,
+    experiment: Path | None,
+    fail_on: str,
+    same_programs: bool,
+    here: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Take a run's replies through today's toolchain and cases; exit 1 if a verdict moved."""
+    import json
 
-    today = load_experiment(experiment, {}) if experiment else None
-    result = again.recheck(run, today, cast("CheckOptions", flags))
-    for moves, arrow in ((result.moved, "->"), (result.unmeasured, "-> not measured:")):
-        for move in moves:
-            show(f"{move.conversation.name} turn {move.turn}: {move.before} {arrow} {move.now}")
-    skipped = f" {result.skipped} are not in that experiment." if result.skipped else ""
-    show(f"{len(result.moved)} of {result.checked} verdicts moved.{skipped}")
-    return 1 if result.moved or result.unmeasured else 0
+    from ...projections.render.rechecked import rechecked_json, rechecked_text
+    from ..runs.recheck import recheck_run
+
+    where = cast("CheckOptions", flags)
+    result = recheck_run(run, experiment, where, here=here, same_programs=same_programs)
+    say(result.toolchains)
+    show(json.dumps(rechecked_json(result)) if as_json else rechecked_text(result))
+    failures = result.moved if fail_on == "any" else result.regressions
+    return 1 if failures or result.unmeasured else 0
 
 
 @click.command()
@@ -38,21 +54,10 @@ def recheck(run: Path, experiment: Path | None, **flags: Any) -> int:
 @click.option("--per-task", type=click.IntRange(1), default=1, help="Failures of each task [1].")
 def harvest(run: Path, out: Path, per_task: int) -> None:
     """Make tasks whose first attempts are a run's failures, for a repair trial."""
-    import orjson
+    from ..runs.harvesting import harvest_run
 
-    from ...events.codec import converter
-    from ...projections.folds.replay import Replay
-    from ...projections.render.repair_tasks import repair_tasks
-
-    replay = Replay(run)
-    tasks = list(repair_tasks(replay.state.plan, replay.conversations(), per_task))
-    if not tasks:
-        raise InputError(f"{run} holds no failed program to make a task from.")
-    if out.exists():
-        raise InputError(f"{out} already exists, and harvest never overwrites. Name a new file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(b"".join(orjson.dumps(converter.unstructure(task)) + b"\n" for task in tasks))
-    show(f"Wrote {len(tasks)} tasks to {out}. Name it as `tasks` in an experiment file.")
+    count = harvest_run(run, out, per_task)
+    show(f"Wrote {count} tasks to {out}. Name it as `tasks` in an experiment file.")
 
 
 COMMANDS = (recheck, harvest)

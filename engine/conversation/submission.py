@@ -44,7 +44,7 @@ def choose(plan: Plan, turns: Sequence[Turn]) -> Chosen:
     if reply.origin == "task":
         return Chosen(task.first_attempt or "")
     blocks = _blocks(reply.content, cohort)
-    attempts = [turn for turn in earlier if turn.check and turn.check.steps]
+    attempts = [turn for turn in earlier if turn.submission]
     shown = [text for t in attempts[-1:] if t.check for text in (t.program, t.check.feedback)]
     if task.solution_files:
         last = attempts[-1].submission if attempts else {}

@@ -1,76 +1,127 @@
-"""Taking a run's recorded programs through today's toolchain and cases. No model is called."""
+"""Taking a run's recorded replies through today's rule, tools and cases. No model is called."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from pathlib import Path
 
-from attrs import Factory, define, frozen
+from attrs import evolve
 
 from ...events.dialogue import Turn
 from ...events.errors import InputError
-from ...events.plan import Key
+from ...events.plan import Plan
+from ...events.types import Baseline, RunStarted
+from ...projections.analysis.rechecked import Rechecked
 from ...projections.folds.replay import Replay
 from ..checks.batch import check_all
+from ..checks.blame import GREEN
 from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
-from ..checks.interface import CheckFault, Job
-from ..conversation.submission import Chosen, record_check
-from ..inputs.experiment import Experiment
-from .preflight import require_health
+from ..checks.interface import Checker, CheckFault, Job, Outcome
+from ..checks.sharing import SharedChecks
+from ..conversation.submission import NO_CODE, Chosen, choose, record_check
+from ..inputs.experiment import load_experiment
+from ..toolchains.fingerprint import differences
+from ..toolchains.installation import LABEL
+from .copies import copy_at_hand
+from .moving import moved_to
+from .preflight import preflight, require_health
 
 
-@frozen(order=True)
-class Move:
-    """`before` and `now` are `green`, an error class, or why there is no verdict."""
+def recheck_run(
+    run: Path,
+    experiment: Path | None,
+    where: CheckOptions,
+    *,
+    here: Path | None = None,
+    same_programs: bool = False,
+) -> Rechecked:
+    """Without an experiment, the recorded cohorts and cases meet the tools as they are now.
 
-    conversation: Key
-    turn: int
-    before: str
-    now: str
-
-
-@define
-class Rechecked:
-    """`skipped` counts programs whose cohort or task is not in today's experiment."""
-
-    checked: int = 0
-    skipped: int = 0
-    moved: list[Move] = Factory(list[Move])
-    unmeasured: list[Move] = Factory(list[Move])
-
-
-def recheck(run: Path, today: Experiment | None, where: CheckOptions) -> Rechecked:
-    """Without an experiment, the recorded cohorts and cases meet the tools as they are now."""
+    `same_programs` takes the programs that the run checked, rather than choosing them anew.
+    """
     replay = Replay(run)
-    plan = today.plan if today else replay.state.plan
+    plan = _plan_of_today(replay, experiment, here)
     pairs = set(plan.pairs())
-    if not pairs & set(replay.state.plan.pairs()):
-        raise InputError(f"{run} shares no cohort and task with that experiment. Check the names.")
-    result = Rechecked()
+    result = Rechecked(plan)
 
-    def jobs() -> Iterator[tuple[Turn, Job]]:
+    def jobs() -> Iterator[tuple[tuple[Turn, bool], Job]]:
         for key, turns in replay.conversations():
-            for turn in (turn for turn in turns if turn.check and turn.check.steps):
-                if (key.cohort, key.task) in pairs:
-                    yield (
-                        turn,
-                        Job(key.cohort, plan.task_for(key.cohort, key.task), turn.submission),
-                    )
-                else:
-                    result.skipped += 1
+            checked = [turn for turn in turns if turn.check]
+            if (key.cohort, key.task) not in pairs:
+                result.skipped += len(checked)
+                continue
+            task = plan.task_for(key.cohort, key.task)
+            anew = checked if same_programs else _chosen_anew(plan, checked)
+            for turn, now in zip(checked, anew, strict=True):
+                yield (turn, turn is checked[-1]), Job(key.cohort, task, now.submission)
 
     with open_checker(plan, [replay.path.parent], where) as checker:
-        # References are left out: a toolchain that fails them moves verdicts, and that is the news.
-        health = HealthCheck(checker, plan, require_health(plan, None, checker).baselines)
-        for (reply, check), job, outcome in check_all(health.submit, checker.slots, jobs()):
-            before = (check and check.error_class) or "green"
+        result.toolchains = _described(replay.state.start, plan, checker)
+        health = HealthCheck(checker, plan, _baselines(replay.state.start, plan, checker))
+        shared = SharedChecks(health.submit, plan)
+
+        def submit(job: Job) -> Future[Outcome]:
+            return shared.submit(job) if job.program else _no_code()
+
+        for (turn, is_last), job, outcome in check_all(submit, checker.slots, jobs()):
             if isinstance(outcome, CheckFault):
-                result.unmeasured.append(
-                    Move(reply.conversation, reply.turn, before, outcome.detail)
-                )
-                continue
-            result.checked += 1
-            now = record_check(reply, Chosen(job.program), outcome, plan).error_class or "green"
-            if now != before:
-                result.moved.append(Move(reply.conversation, reply.turn, before, now))
-    result.moved.sort()
+                result.add_fault(turn, outcome.detail)
+            else:
+                check = record_check(turn.reply, Chosen(job.program), outcome, plan)
+                result.add(turn, Turn(turn.reply, check))
+            if is_last:
+                result.end_conversation(turn)
+    if not (result.checked or result.unmeasured):
+        mend = " that is in that experiment. Check the names." if result.skipped else "."
+        raise InputError(f"{run} holds no checked reply{mend}")
+    result.sort()
     return result
+
+
+def _plan_of_today(replay: Replay, experiment: Path | None, here: Path | None) -> Plan:
+    recorded = replay.state.plan
+    if experiment is None:
+        folder = here or copy_at_hand(recorded, replay.path.parent)
+        return moved_to(recorded, folder) if folder else recorded
+    if here:
+        raise InputError("an experiment file brings its own folder. Leave out --here.")
+    plan = load_experiment(experiment, {}).plan
+    if set(plan.pairs()).isdisjoint(recorded.pairs()):
+        problem = "shares no cohort and task with that experiment. Check the names."
+        raise InputError(f"{replay.path.parent} {problem}")
+    return evolve(plan, settings=evolve(plan.settings, max_turns=recorded.settings.max_turns))
+
+
+def _baselines(start: RunStarted, plan: Plan, checker: Checker) -> dict[str, Baseline]:
+    """References are left out: a toolchain that fails them moves verdicts, and that is the news."""
+    baselines: dict[str, Baseline] = {}
+    for name, cohort in plan.cohorts.items():
+        # How a proven toolchain meets an empty program is no reason to refuse it.
+        was_proven = name in start.baselines and start.baselines[name].ending == GREEN
+        settle = preflight if was_proven and not cohort.language else require_health
+        baselines |= settle(evolve(plan, cohorts={name: cohort}), None, checker).baselines
+    return baselines
+
+
+def _chosen_anew(plan: Plan, turns: list[Turn]) -> list[Turn]:
+    """Each keeps its feedback, since that is what the next reply answered."""
+    anew: list[Turn] = []
+    for reply, check in turns:
+        if check and reply.origin != "task":
+            check = evolve(check, program=choose(plan, [*anew, Turn(reply)]).program)
+        anew.append(Turn(reply, check))
+    return anew
+
+
+def _no_code() -> Future[Outcome]:
+    done: Future[Outcome] = Future()
+    done.set_result(NO_CODE)
+    return done
+
+
+def _described(start: RunStarted, plan: Plan, checker: Checker) -> str:
+    changes = differences(start.toolchains, checker.toolchains)
+    since = f"Changed since the run: {changes}." if changes else "None has changed since the run."
+    labels = (label for toolchain in checker.toolchains.values() for label in toolchain.hashes)
+    tools = ", ".join(dict.fromkeys(label for label in labels if not label.startswith(LABEL)))
+    return f"Checked with {tools}, for the experiment in {plan.sources.here}. {since}"

@@ -22,11 +22,13 @@ CONVERSATION_COLUMNS = (
     *("status", "cause", "measured", "green", "supplied", "first_attempt_green", "repaired"),
     *("turns", "turns_to_green", "error_classes", "truncated_turns"),
     *("prompt_tokens", "completion_tokens", "estimated", "cost"),
+    *("cached_tokens", "cache_write_tokens", "share_of_cases_passed", "passed_over_turns"),
 )
 TURN_COLUMNS = (
     *("turn", "origin", "finish_reason", "green", "error_class", "diagnostic"),
     *("prompt_tokens", "completion_tokens", "cached_tokens", "reasoning_tokens", "estimated"),
     *("cost", "reply_ms", "check_ms", "program", "feedback"),
+    *("cache_write_tokens", "share_of_cases_passed", "passed_over", "files"),
 )
 
 
@@ -40,12 +42,14 @@ class Rows(Iterator[Row]):
         self._values = iter(values)
         self._labels = sorted({label for task in plan.tasks.values() for label in task.meta})
         labels = (f"meta_{label}" for label in self._labels)
-        self.columns = ("model", "cohort", "task_id", "sample", *columns, "scripted", *labels)
+        names = ("model", "cohort", "task_id", "sample")
+        self.columns = (*names, *columns, "scripted", "imported", *labels)
 
     def __next__(self) -> Row:
         key, values = next(self._values)
         labels = map(self._plan.tasks[key.task].meta.get, self._labels)
-        cells = (*key, *values, self._plan.mock is not None, *labels)
+        origins = (self._plan.mock is not None, self._plan.imported is not None)
+        cells = (*key, *values, *origins, *labels)
         return dict(zip(self.columns, cells, strict=True))
 
 
@@ -71,6 +75,10 @@ def _of_conversation(row: Score, scores: Scores) -> Sequence[Value]:
         row.completion_tokens,
         row.estimated,
         None if row.unpriced or not (row.tokens or row.cost) else row.cost,
+        row.cached_tokens,
+        row.cache_write_tokens,
+        _share(scores.plan, row.key, row.cases_passed) if row.measured and row.turns else None,
+        row.passed_over,
     )
 
 
@@ -89,6 +97,8 @@ def turn_rows(replay: Replay) -> Rows:
 def _of_turn(plan: Plan, key: Key, turn: Turn) -> Sequence[Value]:
     reply, check = turn
     failure = check if check and check.error_class is not None else None
+    steps = check.steps if check else ()
+    cases_passed = sum(step.case is not None and not step.failed for step in steps)
     return (
         reply.turn,
         reply.origin,
@@ -103,10 +113,21 @@ def _of_turn(plan: Plan, key: Key, turn: Turn) -> Sequence[Value]:
         reply.usage.estimated,
         reply.cost,
         reply.ms,
-        sum(step.ms for step in check.steps) if check else None,
+        sum(step.ms for step in steps) if check else None,
         turn.program or None,
         failure.feedback if failure else None,
+        reply.usage.cache_write_tokens,
+        _share(plan, key, cases_passed) if check else None,
+        check.passed_over if check else None,
+        None if isinstance(turn.submission, str) else json.dumps(turn.submission),
     )
+
+
+def _share(plan: Plan, key: Key, cases_passed: int) -> float | None:
+    """Without `all_cases` a check stops at its first failure, so the share is not known."""
+    if not plan.settings.all_cases:
+        return None
+    return cases_passed / (1 + len(plan.task_for(key.cohort, key.task).cases))
 
 
 def write_rows(rows: Rows, format: Literal["csv", "jsonl"], out: TextIO) -> None:

@@ -5,13 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from ...events.dialogue import Turn, messages
 from ...events.plan import Key, Plan
-from ...events.types import CUT_OFF
+from ...events.types import CUT_OFF, first_failure
 from ..folds.scores import Score
 from .facts import SCRIPTED
 from .layout import counted
 from .text import for_terminal, one_line
 
-_ORIGINS = {"model": "", "mock": "scripted", "reuse": "reused", "task": "supplied by the task"}
+_ORIGINS = {
+    "model": "",
+    "mock": "scripted",
+    "reuse": "reused",
+    "task": "supplied by the task",
+    "import": "imported",
+}
 
 
 def conversation_text(plan: Plan, key: Key, turns: Sequence[Turn], score: Score) -> str:
@@ -40,9 +46,13 @@ def outcome_of(turn: Turn) -> str:
 
 def remarks_on(turn: Turn) -> str:
     reply = turn.reply
-    tokens = "about " * reply.usage.estimated + counted(reply.usage.total, "token")
-    cut = "cut off at the output cap" * (reply.finish_reason in CUT_OFF)
-    return ", ".join(filter(None, (tokens, _ORIGINS[reply.origin], cut)))
+    tokens = counted(reply.usage.total, "token")
+    remarks = [f"about {tokens}" if reply.usage.estimated else tokens, _ORIGINS[reply.origin]]
+    if reply.finish_reason in CUT_OFF:
+        remarks.append("cut off at the output cap")
+    if turn.check and turn.check.passed_over:
+        remarks.append(f"{counted(turn.check.passed_over, 'block')} passed over")
+    return ", ".join(filter(None, remarks))
 
 
 def withheld_from(turn: Turn) -> str:
@@ -50,14 +60,16 @@ def withheld_from(turn: Turn) -> str:
     check = turn.check
     if check is None or check.error_class is None or not check.steps:
         return ""
-    diagnostic = check.steps[-1].diagnostic.strip()
+    diagnostic = first_failure(check.steps).diagnostic.strip()
     return "" if diagnostic in check.feedback else diagnostic
 
 
 def _parts(turn: Turn) -> Iterator[tuple[str, str]]:
     yield "reasoning", turn.reply.reasoning
     yield "reply", turn.reply.content or "(empty)"
-    if turn.program.strip() not in turn.reply.content:
+    if not isinstance(turn.submission, str):
+        yield from ((f"file {one_line(name)}", text) for name, text in turn.submission.items())
+    elif turn.program.strip() not in turn.reply.content or (turn.check and turn.check.passed_over):
         yield "program", turn.program
     yield "unedited diagnostic", withheld_from(turn)
     yield "feedback", turn.check.feedback if turn.check else ""

@@ -10,6 +10,7 @@ import orjson
 
 from ...events.dialogue import Turn, messages
 from ...events.plan import Key, Plan
+from ...events.types import first_failure
 
 _UNSAFE = re.compile(r"[/\\%\x00-\x1f\x7f-\x9f]|^\.")
 _LONGEST_NAME = 200
@@ -57,9 +58,13 @@ def _files(plan: Plan, key: Key, turns: Sequence[Turn]) -> dict[str, bytes]:
         steps = turn.check.steps
         runs = [step for step in steps if step.case is not None]
         # The step that failed, else the visible case.
-        shown = steps[-1:] if turn.check.error_class else runs[:1]
+        shown = [first_failure(steps)] if steps and turn.check.error_class else runs[:1]
         stderr = "".join(step.diagnostic for step in shown)
-        files[f"program.{plan.cohorts[key.cohort].extension}"] = turn.program.encode()
+        if isinstance(turn.submission, str):
+            files[f"program.{plan.cohorts[key.cohort].extension}"] = turn.submission.encode()
+        else:
+            # The names come from a log, which may be a stranger's, so each is one component.
+            files |= {f"file_{safe_name(n)}": text.encode() for n, text in turn.submission.items()}
         files["check_stderr.txt"] = stderr.encode()
         files["run_stdout.txt"] = "".join(s.stdout for s in shown if s.case is not None).encode()
     return files

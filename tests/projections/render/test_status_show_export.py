@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+from attrs import evolve
 from run_builder import (
     GREEN,
     LOST,
@@ -14,7 +15,8 @@ from run_builder import (
     scores_of,
     task,
 )
-from xmodel_harness.events.types import SweepStopped
+from xmodel_harness.events.task import Case
+from xmodel_harness.events.types import Step, SweepStopped
 from xmodel_harness.projections.render.export import conversation_rows, turn_rows, write_rows
 from xmodel_harness.projections.render.show import conversation_text
 from xmodel_harness.projections.render.status import status_text
@@ -69,6 +71,17 @@ def test_turn_rows_keep_text_exactly_in_jsonl_and_disarm_it_in_csv():
     assert (green["program"], green["feedback"], green["cost"]) == ("=1\u2028\n", None, None)
     first, _ = csv.DictReader(io.StringIO(written(turn_rows(replay_of(events)), "csv")))
     assert first["program"] == "'=1\\u2028\n"
+
+
+def test_export_gives_the_share_of_cases_only_where_all_were_run():
+    for all_cases, share in ((False, None), (True, 0.5)):
+        plan = plan_of(["a"], [task("t", cases=(Case("2"),))], all_cases=all_cases, max_turns=1)
+        events = events_of(plan, ["output"])
+        steps = (Step("run", case=0, failed=True), Step("run", case=1))
+        events[-2] = evolve(events[-2], steps=steps, passed_over=2)
+        (row,), (turn,) = conversation_rows(folded(events)), turn_rows(replay_of(events))
+        assert row["share_of_cases_passed"] == turn["share_of_cases_passed"] == share
+        assert (row["passed_over_turns"], turn["passed_over"], row["imported"]) == (1, 2, False)
 
 
 def test_no_rows_still_have_a_header():
