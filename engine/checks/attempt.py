@@ -85,7 +85,9 @@ class Attempt:
                 self._work.rewind()
             finished = self._run(self._work, self._cohort.run, self._cohort.timeout, case.stdin)
             if finished.status or finished.limit:
-                self._fail(self._step("run", finished, number), "runtime")
+                step = self._step("run", finished, number)
+                has_crashed = blame.is_an_interpreters_crash(self._cohort, step)
+                self._fail(step, blame.COMPILER_CRASH if has_crashed else "runtime")
                 self.may_be_chance |= blame.may_be_chance(finished)
             else:
                 self._judge(number, case, finished)
@@ -121,6 +123,17 @@ class Attempt:
             self._steps.append(self._step("run", finished, number))
 
     def _ruling(self, judge: ResolvedCohort, case: Case, actual: bytes) -> Finished:
+        ruling = self._ask(judge, case, actual)
+        if blame.match_broke(self._step("match", ruling, None), actual):
+            ruling = self._ask(judge, case, actual)  # It may have been killed from outside.
+        step = self._step("match", ruling, None)
+        if blame.match_broke(step, actual):
+            ending = step.limit or f"status {step.status}"
+            detail = f"the match command broke, with {ending}.\n{step.stderr[-1000:]}".strip()
+            raise self._not_measured("checker_fault", detail, general=False)
+        return ruling
+
+    def _ask(self, judge: ResolvedCohort, case: Case, actual: bytes) -> Finished:
         command = tuple(word.replace("{task}", self._job.task.id) for word in judge.cohort.run)
         with self._sandbox.workspace(
             judge.access, judge.cohort.env, watched=self._job.watched
@@ -128,11 +141,6 @@ class Attempt:
             work.lay({"input": case.stdin, "expected": case.expected_stdout, "actual": actual})
             ruling = self._run(work, command, judge.cohort.timeout)
         self._rule_out_the_machine(judge, failed=ruling.status != 0)
-        step = self._step("match", ruling, None)
-        if blame.match_broke(step, actual):
-            ending = step.limit or f"status {step.status}"
-            detail = f"the match command broke, with {ending}: {step.stderr[-1000:].strip()}"
-            raise self._not_measured("checker_fault", detail, general=False)
         return ruling
 
     def _lay_hidden_files(self) -> None:

@@ -86,6 +86,13 @@ def is_a_crash(cohort: Cohort, stage: Stage, step: Step, written: Iterable[str])
     return bool(re.search(_INTERNAL_ERROR, output)) or _raised_outside(output, written)
 
 
+def is_an_interpreters_crash(cohort: Cohort, run: Step) -> bool:
+    """Only its author can tell that from the crash of a program, so there is no default pattern."""
+    if not (cohort.crash_pattern and os.path.isabs(cohort.run[0])):
+        return False
+    return bool(re.search(cohort.crash_pattern, run.stderr))
+
+
 def match_broke(ruling: Step, judged: bytes) -> bool:
     """Exit 1 means wrong output, but is also how most runtimes end on an uncaught exception."""
     if ruling.limit or ruling.status not in (0, 1):

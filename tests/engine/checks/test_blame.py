@@ -32,10 +32,13 @@ CLASSES = {
         "echo cannot start ./x >&2; exit 126": "runtime",
         "echo ok": None,
     },
-    "worded": {"oops": "compiler_crash", "raise": "build", "abort": "compiler_crash"},
+    "worded": {
+        **dict.fromkeys(("oops", "abort", "echo our bug >&2; exit 1"), "compiler_crash"),
+        "raise": "build",
+    },
     "hidden": {"abort": "build", "raise": "build", "status": "compiler_crash"},
 }
-PROGRAMS = list(CLASSES["plain"])
+PROGRAMS = list({program: None for classes in CLASSES.values() for program in classes})
 
 
 @pytest.fixture(scope="module")
