@@ -2,84 +2,104 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 from ..folds.scores import Score, Scores
-from .statistics import Estimate, pass_at_k, rate_estimate
+from .looks import Looks, looks_of
+from .means import Means, Outcomes
+from .statistics import ALPHA, Estimate, pass_at_k, rate_estimate
 
-Metric = Literal["green", "first_attempt", "repair", "tokens"]
+Metric = Literal["green", "first_attempt", "repair", "tokens", "by_turn"]
 RATES: tuple[Metric, ...] = ("green", "first_attempt", "repair")
-METRICS: tuple[Metric, ...] = (*RATES, "tokens")
-
-
-class Tally(NamedTuple):
-    """One metric on one task: its total over the `known` conversations, and how many are not."""
-
-    total: int
-    known: int
-    unknown: int
-
-    def assuming(self, success: bool) -> "Tally":
-        """As if every unknown conversation had gone this way."""
-        return Tally(self.total + success * self.unknown, self.known + self.unknown, 0)
+METRICS: tuple[Metric, ...] = (*RATES, "tokens", "by_turn")
 
 
 class Arm:
-    def __init__(self, scores: Scores, model: str, cohort: str, tasks: dict[str, list[Score]]):
+    """`level` is that of its intervals: 0.05, or its last look's where the run could stop early."""
+
+    def __init__(
+        self, scores: Scores, looks: Looks | None, model: str, cohort: str, rows: list[Score]
+    ) -> None:
+        self.scores = scores
+        self.looks = looks
         self.model = model
         self.cohort = cohort
+        self.key = model, cohort
         self.name = cohort if len(scores.plan.models) == 1 else f"{model} / {cohort}"
-        self.scripted = scores.plan.mock is not None
-        self.tasks = tasks
-        self.rows = [row for rows in tasks.values() for row in rows]
-        self.tallies: dict[Metric, dict[str, Tally]] = {metric: {} for metric in METRICS}
-        for task, rows in tasks.items():
-            self._tally(task, rows, scores.plan.task_for(cohort, task).first_attempt is not None)
-        self.green = sum(tally.total for tally in self.tallies["green"].values())
-        self.measured = sum(tally.known for tally in self.tallies["green"].values())
-        self.tokens = sum(row.tokens for row in self.rows)
-        self.cost = math.fsum(row.cost for row in self.rows)
+        self.level = looks.of_arms([self.key]).level if looks else ALPHA
+        self.rows = rows
+        self.tasks: dict[str, list[Score]] = {}
+        for row in rows:
+            self.tasks.setdefault(row.key.task, []).append(row)
+        self.green = sum(row.green for row in rows)
+        self.measured = sum(row.measured for row in rows)
+        self.tokens = sum(row.tokens for row in rows)
+        self.cost = math.fsum(row.cost for row in rows)
+        self._outcomes: dict[Metric, Outcomes] = {}
 
-    def _tally(self, task: str, rows: Sequence[Score], supplied: bool) -> None:
-        measured = [row for row in rows if row.measured]
-        unmeasured = len(rows) - len(measured)
-        first = [row.first_attempt_green for row in rows if row.first_attempt_green is not None]
-        repaired = [row.repaired for row in measured if row.repaired is not None]
-        by_metric: dict[Metric, tuple[Sequence[int], int]] = {
-            "green": ([row.green for row in measured], unmeasured),
-            "first_attempt": (first, 0 if supplied else len(rows) - len(first)),
-            "repair": (repaired, unmeasured),
-            "tokens": ([row.tokens for row in measured], unmeasured),
-        }
-        for metric, (values, unknown) in by_metric.items():
-            self.tallies[metric][task] = Tally(sum(values), len(values), unknown)
+    def outcomes(self, metric: Metric) -> Outcomes:
+        if metric not in self._outcomes:
+            self._outcomes[metric] = self._measure(metric)
+        return self._outcomes[metric]
 
-    def rate(self, metric: Metric, tasks: Iterable[str] | None = None) -> Estimate | None:
-        by_task = self.tallies[metric]
-        tallies = by_task.values() if tasks is None else (by_task[task] for task in tasks)
-        means = [total / known for total, known, _ in tallies if known]
-        return rate_estimate(means) if means else None
+    def _measure(self, metric: Metric) -> Outcomes:
+        allowed = self.scores.max_turns
+        match metric:
+            case "green":
+                return _green_by(allowed, self.rows)
+            case "first_attempt":
+                return _green_by(1, (row for row in self.rows if not self._is_supplied(row)))
+            case "repair":
+                rows = self.rows if allowed > 1 else []
+                return _green_by(allowed, (row for row in rows if row.failures or not row.measured))
+            case "by_turn":
+                turns_green = (
+                    (row.key.task, _turns_green(row, allowed) if row.measured else None)
+                    for row in self.rows
+                )
+                return Outcomes(turns_green, top=allowed)
+            case "tokens":
+                rows = self.rows if self.scores.plan.imported is None else []
+                return Outcomes((r.key.task, r.tokens if r.measured else None) for r in rows)
 
-    def green_assuming(self, success: bool) -> float:
-        """The green rate if every unmeasured conversation had gone this way."""
-        tallies = [tally.assuming(success) for tally in self.tallies["green"].values()]
-        return math.fsum(total / known for total, known, _ in tallies) / len(tallies)
+    def _is_supplied(self, row: Score) -> bool:
+        if row.turns:
+            return row.supplied
+        return self.scores.plan.task_for(self.cohort, row.key.task).first_attempt is not None
+
+    def rate(self, metric: Metric, tasks: Collection[str] | None = None) -> Estimate | None:
+        means = self.outcomes(metric).measured
+        return (means if tasks is None else means.on(tasks)).rate(self.level)
+
+    def green_by(self, turn: int) -> Means:
+        """A conversation that was cut short counts for as long as its outcome is known."""
+        return _green_by(turn, self.rows).measured
 
     def green_by_turn(self, turns: int) -> list[float]:
         """The green rate after each turn. Empty if nothing was measured."""
-        gains = [0.0] * turns
-        measured = {task: known for task, (_, known, _) in self.tallies["green"].items() if known}
-        for row in self.rows:
-            if row.green:
-                gains[row.turns - 1] += 1 / measured[row.key.task]
-        return [gain / len(measured) for gain in accumulate(gains)] if measured else []
+        if not self.measured:
+            return []
+        return [self.green_by(turn).overall for turn in range(1, turns + 1)]
 
-    def pass_at(self, k: int) -> list[float]:
-        """pass@k of each task that has k measured samples."""
-        chances = (pass_at_k(known, green, k) for green, known, _ in self.tallies["green"].values())
-        return [chance for chance in chances if chance is not None]
+    def pass_at(self, k: int) -> tuple[Estimate | None, int]:
+        """pass@k, and the number of tasks with k measured samples that it rests on."""
+        green = self.outcomes("green")
+        each = (pass_at_k(known, green.totals[task], k) for task, known in green.known.items())
+        chances = [chance for chance in each if chance is not None]
+        if k == 1:
+            return self.rate("green"), len(chances)  # The same figure, to the last digit.
+        return (rate_estimate(chances, self.level) if chances else None), len(chances)
+
+    def cases_passed(self) -> Estimate | None:
+        """The share of a task's cases that the last program passed, where all of them are run."""
+        passed = Outcomes((row.key.task, row.cases_passed) for row in self.rows if row.measured)
+        plan, means = self.scores.plan, passed.measured
+        shares = [
+            step / (means.scale * len(plan.task_for(self.cohort, task).cases))
+            for task, step in means.steps.items()
+        ]
+        return rate_estimate(shares, self.level) if shares else None
 
     def per_green(self, amount: float) -> float | None:
         return amount / self.green if self.green else None
@@ -88,17 +108,46 @@ class Arm:
         return Counter(error_class for row in self.rows for error_class in row.failures)
 
 
+def _green_by(turn: int, rows: Iterable[Score]) -> Outcomes:
+    def outcome(row: Score) -> bool | None:
+        if len(row.failures) >= turn:
+            return False
+        return row.green if row.measured else None
+
+    return Outcomes((row.key.task, outcome(row)) for row in rows)
+
+
+def _turns_green(row: Score, allowed: int) -> int:
+    return allowed - len(row.failures) if row.green else 0
+
+
 def arms_of(scores: Scores) -> list[Arm]:
-    """By model, then cohort, in the plan's order. A cohort that no task applies to has none."""
-    plan = scores.plan
-    grouped: dict[tuple[str, str], dict[str, list[Score]]] = {
-        (model, cohort): {} for model in plan.models for cohort in plan.cohorts
+    """By model, then cohort, in the plan's order. A cohort that no task applies to has none.
+
+    An arm that was stopped early holds only the tasks of the look that stopped it.
+    """
+    plan, looks = scores.plan, looks_of(scores)
+    grouped: dict[tuple[str, str], list[Score]] = {
+        (model, cohort): [] for model in plan.models for cohort in plan.cohorts
     }
-    for (model, cohort, task, _), row in scores.rows.items():
-        grouped[model, cohort].setdefault(task, []).append(row)
-    return [Arm(scores, *names, tasks) for names, tasks in grouped.items() if tasks]
+    for key, row in scores.rows.items():
+        grouped[key.model, key.cohort].append(row)
+    if looks:
+        for arm in looks.stopped.keys() & grouped.keys():
+            tasks = looks.tasks_of(looks.stopped[arm])
+            grouped[arm] = [row for row in grouped[arm] if row.key.task in tasks]
+    return [Arm(scores, looks, *names, rows) for names, rows in grouped.items() if rows]
+
+
+def known_cost(arms: Sequence[Arm]) -> float | None:
+    """None where some call had no price, or nothing was priced at all."""
+    if any(row.unpriced for arm in arms for row in arm.rows):
+        return None
+    is_priced = any(arm.cost or arm.scores.plan.models[arm.model].price for arm in arms)
+    return math.fsum(arm.cost for arm in arms) if is_priced else None
 
 
 def last_turn(scores: Scores) -> int:
-    """The highest turn that any conversation had checked."""
-    return max((row.turns for row in scores.rows.values()), default=0) or 1
+    """The turn after which no conversation's outcome changes or becomes unknown."""
+    turns = (row.turns + (not row.measured) for row in scores.rows.values())
+    return min(max(turns, default=0) or 1, scores.max_turns)

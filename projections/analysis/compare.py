@@ -1,110 +1,98 @@
-"""Paired comparisons: the cohorts of one run, or like with like across two runs."""
+"""Families of paired comparisons, within one run or across two, and the rule that decides them."""
 
-import math
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations
 from typing import Literal
 
-from attrs import Factory, evolve, frozen
+from attrs import evolve
 
 from ...events.errors import InputError
-from ...events.plan import Plan
 from ..folds.scores import Scores
-from .arms import METRICS, Arm, Metric, Tally, arms_of
-from .statistics import (
-    Estimate,
-    difference_estimate,
-    fewest_deciding_tasks,
-    holm,
-    sign_flip_p,
-    unbounded_difference_estimate,
-)
+from .arms import METRICS, Arm, Metric, arms_of
+from .contest import Across, Contest, contest_of
+from .paired import Comparison, measure
+from .statistics import ALPHA, fewest_deciding_tasks, holm
 
 GateResult = Literal["no worse", "worse", "inconclusive"]
-Pair = tuple[Tally, Tally]
-
-# Pairs grow with the square, so more cohorts than this are each compared with the first alone.
-MOST_COHORTS_IN_ALL_PAIRS = 8
 
 
-@frozen
-class Comparison:
-    """`difference` is b minus a, over the `tasks` that both measured.
-
-    `a` and `b` name two cohorts, or two runs that share a `cohort`. `widest_low`, `widest_high`
-    and `p_worst` (corrected, like `p_holm`) let the `unmeasured` conversations do their worst.
-    """
-
-    model: str
-    cohort: str | None
-    a: str
-    b: str
-    metric: Metric
-    tasks: int = 0
-    differing: int = 0
-    a_value: float | None = None
-    b_value: float | None = None
-    difference: float | None = None
-    low: float | None = None
-    high: float | None = None
-    spread: float | None = None
-    p: float | None = None
-    p_holm: float | None = None
-    left_out: dict[str, int] = Factory(dict[str, int])
-    unmeasured: int = 0
-    widest_low: float | None = None
-    widest_high: float | None = None
-    p_worst: float | None = None
-    scripted: bool = False
-
-
-def compare_cohorts(scores: Scores) -> list[Comparison]:
-    if comparisons := compare_arms(arms_of(scores)):
+def compare_cohorts(scores: Scores, across: Across | None = None) -> list[Comparison]:
+    """The comparisons of one run. It is an error to have none."""
+    if comparisons := compare_arms(arms_of(scores), across):
         return comparisons
-    raise InputError("this run has only one cohort. Name a second run to compare it with.")
+    lone = "model" if across == "models" else "cohort"
+    raise InputError(f"this run has only one {lone}. Name a second run to compare it with.")
 
 
-def compare_arms(arms: Iterable[Arm]) -> list[Comparison]:
-    """Each model's cohorts against each other, the earlier one as `a`."""
-    by_model: dict[str, list[Arm]] = {}
-    for arm in arms:
-        by_model.setdefault(arm.model, []).append(arm)
-    return _corrected(
-        _compare(Comparison(model, None, a.cohort, b.cohort, metric), a, b)
-        for model, cohorts in by_model.items()
-        for a, b in _pairs(cohorts)
-        for metric in METRICS
-    )
+def compare_arms(
+    arms: Sequence[Arm], across: Across | None = None, metrics: Sequence[Metric] = METRICS
+) -> list[Comparison]:
+    """The pairs within each group and then, as a family of their own, pooled over the groups."""
+    if not arms:
+        return []
+    contest = contest_of(arms[0].scores.plan, across)
+    within = compare_within(arms, contest, contest.groups, metrics)
+    pooled = compare_within(arms, contest, [None], metrics) if len(contest.groups) > 1 else []
+    return within + pooled
 
 
-def _pairs(arms: Sequence[Arm]) -> Iterable[tuple[Arm, Arm]]:
-    if len(arms) <= MOST_COHORTS_IN_ALL_PAIRS:
-        return combinations(arms, 2)
-    return ((arms[0], other) for other in arms[1:])
+def compare_within(
+    arms: Sequence[Arm], contest: Contest, groups: Sequence[str | None], metrics: Sequence[Metric]
+) -> list[Comparison]:
+    """One family: each pair in each of these groups, where None pools them all."""
+    by_name = {arm.key: arm for arm in arms}
+    looks, whole_plan = arms[0].looks, arms[0].scores.start.plan
+    # Leaving out cohorts afterwards cannot loosen the levels at which the looks were taken.
+    whole = contest_of(whole_plan, contest.across)
+    family = len(whole.pairs) * (1 if None in groups else len(whole.groups))
+    settled = looks.settled if looks and whole == contest_of(whole_plan) else {}
+    comparisons: list[Comparison] = []
+    for group in groups:
+        pooled = contest.groups if group is None else [group]
+        model, cohort = (group, None) if contest.across == "cohorts" else (None, group)
+        for a, b in contest.pairs:
+            names = [(contest.arm(a, each), contest.arm(b, each)) for each in pooled]
+            blank, among = Comparison(model, cohort, a, b, metrics[0]), None
+            if looks:
+                look = settled.get((a, b)) or looks.of_arms(arm for pair in names for arm in pair)
+                blank = evolve(blank, look=look.tasks, level=look.level / family)
+                among = looks.tasks_of(look)
+            sides = [(by_name[x], by_name[y]) for x, y in names if x in by_name and y in by_name]
+            if sides:
+                comparisons += (measure(evolve(blank, metric=m), sides, among) for m in metrics)
+    return _concluded(comparisons)
 
 
 def compare_runs(a: Scores, b: Scores, names: tuple[str, str] = ("A", "B")) -> list[Comparison]:
     """Each model and cohort of `a` against its like in `b`. `names` labels the two runs."""
+    pairs = paired_arms(a, b)
+    comparisons: list[Comparison] = []
+    for old, new, changed in pairs:
+        model, cohort = _renamed(old.model, new.model), _renamed(old.cohort, new.cohort)
+        blank = Comparison(model, cohort, *names, "green")
+        if looks := [arm.looks.of_arms([arm.key]) for arm in (old, new) if arm.looks]:
+            look = min(looks, key=lambda look: look.level)
+            blank = evolve(blank, look=look.tasks, level=look.level / len(pairs))
+        for metric in METRICS:
+            comparisons.append(measure(evolve(blank, metric=metric), [(old, new)], None, changed))
+    return _concluded(comparisons)
+
+
+def paired_arms(a: Scores, b: Scores) -> list[tuple[Arm, Arm, set[str]]]:
+    """Each arm of `a`, its like in `b`, and the tasks of both whose content changed."""
     models = _counterparts("model", a.plan.models, b.plan.models)
     cohorts = _counterparts("cohort", a.plan.cohorts, b.plan.cohorts)
-    later_arms = {(arm.model, arm.cohort): arm for arm in arms_of(b)}
-    comparisons: list[Comparison] = []
+    later_arms = {arm.key: arm for arm in arms_of(b)}
+    pairs: list[tuple[Arm, Arm, set[str]]] = []
     any_shared_task = False
     for old in arms_of(a):
-        new = later_arms.get((models.get(old.model, ""), cohorts.get(old.cohort, "")))
-        if new is None:
-            continue
-        shared = old.tasks.keys() & new.tasks.keys()
-        changed = {task for task in shared if not _is_same(task, a.plan, old, b.plan, new)}
-        any_shared_task |= shared != changed
-        model, cohort = _renamed(old.model, new.model), _renamed(old.cohort, new.cohort)
-        for metric in METRICS:
-            blank = Comparison(model, cohort, *names, metric)
-            comparisons.append(_compare(blank, old, new, changed))
+        if new := later_arms.get((models.get(old.model, ""), cohorts.get(old.cohort, ""))):
+            shared = old.tasks.keys() & new.tasks.keys()
+            changed = {task for task in shared if not _is_same(task, old, new)}
+            any_shared_task |= shared != changed
+            pairs.append((old, new, changed))
     if not any_shared_task:
         raise InputError("the runs cannot be paired: they share no task with the same content.")
-    return _corrected(comparisons)
+    return pairs
 
 
 def _counterparts(kind: str, a: Collection[str], b: Collection[str]) -> dict[str, str]:
@@ -122,107 +110,74 @@ def _renamed(old: str, new: str) -> str:
     return old if old == new else f"{old} -> {new}"
 
 
-def _is_same(task: str, plan_a: Plan, a: Arm, plan_b: Plan, b: Arm) -> bool:
+def _is_same(task: str, a: Arm, b: Arm) -> bool:
     """An edit to another language's variant, or to a mere label, does not change a task."""
+    plan_a, plan_b = a.scores.plan, b.scores.plan
     digest = plan_a.tasks[task].digest
     if digest and digest == plan_b.tasks[task].digest:
         return True
     return plan_a.task_for(a.cohort, task).content == plan_b.task_for(b.cohort, task).content
 
 
-def _compare(blank: Comparison, a: Arm, b: Arm, changed: Collection[str] = ()) -> Comparison:
-    left, right = a.tallies[blank.metric], b.tallies[blank.metric]
-    shared = [(x, right[task]) for task, x in left.items() if task in right and task not in changed]
-    eligible = [(x, y) for x, y in shared if (x.known or x.unknown) and (y.known or y.unknown)]
-    measured = [(x, y) for x, y in eligible if x.known and y.known]
-    left_out = Counter(
-        one_side_only=len(left.keys() ^ right.keys()),
-        changed=len(changed),
-        not_applicable=len(shared) - len(eligible),
-        unmeasured=len(eligible) - len(measured),
-    )
-    unmeasured = sum(x.unknown + y.unknown for x, y in eligible)
-    scripted = a.scripted or b.scripted
-    result = evolve(blank, left_out=dict(+left_out), unmeasured=unmeasured, scripted=scripted)
-    if not measured:
-        return result
-    differences = _Differences(measured)
-    estimate, p = differences.estimate(blank.metric), sign_flip_p(differences.steps)
-    result = evolve(
-        result,
-        tasks=len(measured),
-        differing=len(measured) - differences.steps.count(0),
-        a_value=math.fsum(x.total / x.known for x, _ in measured) / len(measured),
-        b_value=math.fsum(y.total / y.known for _, y in measured) / len(measured),
-        difference=estimate.value,
-        low=estimate.low,
-        high=estimate.high,
-        spread=estimate.spread,
-        p=p,
-    )
-    if not unmeasured:
-        return evolve(result, widest_low=estimate.low, widest_high=estimate.high, p_worst=p)
-    if blank.metric == "tokens":  # Nothing bounds what an unmeasured conversation would use.
-        return evolve(result, p_worst=1.0)
-    lowest, highest = (
-        _Differences([(x.assuming(not b_wins), y.assuming(b_wins)) for x, y in eligible])
-        for b_wins in (False, True)
-    )
-    adverse = lowest if estimate.value > 0 else highest
-    keeps_its_sign = sum(adverse.steps) * sum(differences.steps) > 0
-    return evolve(
-        result,
-        widest_low=min(estimate.low, lowest.estimate(blank.metric).low),
-        widest_high=max(estimate.high, highest.estimate(blank.metric).high),
-        p_worst=max(p, sign_flip_p(adverse.steps)) if keeps_its_sign else 1.0,
-    )
-
-
-class _Differences:
-    """Each task's b minus a, in whole steps of a common fraction, so that ties are exact."""
-
-    def __init__(self, pairs: Sequence[Pair]) -> None:
-        self.scale = scale = math.lcm(*{tally.known for pair in pairs for tally in pair})
-        self.steps = [y.total * scale // y.known - x.total * scale // x.known for x, y in pairs]
-
-    def estimate(self, metric: Metric) -> Estimate:
-        method = unbounded_difference_estimate if metric == "tokens" else difference_estimate
-        estimate = method([step / self.scale for step in self.steps])
-        return estimate._replace(value=sum(self.steps) / (self.scale * len(self.steps)))
-
-
-def _corrected(comparisons: Iterable[Comparison]) -> list[Comparison]:
-    """Holm's correction, where a family is all the comparisons of one metric."""
+def _concluded(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """Correct the p of each metric's comparisons together, and decide them."""
     results = list(comparisons)
     for metric in METRICS:
         family = [
-            (index, each.p, each.p_worst)
+            (index, each, each.p, each.p_worst)
             for index, each in enumerate(results)
             if each.metric == metric and each.p is not None and each.p_worst is not None
         ]
-        observed, worst = holm([p for _, p, _ in family]), holm([p for _, _, p in family])
-        for (index, _, _), p_holm, p_worst in zip(family, observed, worst, strict=True):
-            results[index] = evolve(results[index], p_holm=p_holm, p_worst=p_worst)
+        members = [each for _, each, _, _ in family]
+        observed = _corrected([p for _, _, p, _ in family], members)
+        worst = _corrected([p for _, _, _, p in family], members)
+        for (index, each, _, _), p_holm, p_worst in zip(family, observed, worst, strict=True):
+            better = _better(each) if p_worst < ALPHA else None
+            results[index] = evolve(each, p_holm=p_holm, p_worst=p_worst, better=better)
     return results
+
+
+def _corrected(p_values: Sequence[float], family: Sequence[Comparison]) -> list[float]:
+    """A look's level is already divided among the family; its p is scaled to be read at 0.05."""
+    if all(each.look is None for each in family):
+        return holm(p_values)
+    return [min(1.0, p * ALPHA / each.level) for p, each in zip(p_values, family, strict=True)]
+
+
+def _better(comparison: Comparison) -> str | None:
+    """The side that the whole interval favours. The test must agree for it to count."""
+    losses = _losses(comparison)
+    if losses is None or losses[0] <= 0 <= losses[1]:
+        return None
+    return comparison.a if losses[0] > 0 else comparison.b
+
+
+def _losses(comparison: Comparison) -> tuple[float, float] | None:
+    """The least and the most that b may lose against a. A gain is a negative loss."""
+    low, high = comparison.widest_low, comparison.widest_high
+    if low is None or high is None:
+        return None
+    return (low, high) if comparison.metric == "tokens" else (-high, -low)
 
 
 def gate(comparisons: Iterable[Comparison], metric: Metric, margin: float) -> GateResult:
     """Whether b is worse than a by more than `margin`: in none of the comparisons, or in any."""
-    outcomes = {_outcome(each, margin) for each in comparisons if each.metric == metric}
+    outcomes = {gate_one(each, margin) for each in comparisons if each.metric == metric}
     if "worse" in outcomes:
         return "worse"
     return "no worse" if outcomes == {"no worse"} else "inconclusive"
 
 
-def _outcome(comparison: Comparison, margin: float) -> GateResult:
-    low, high = comparison.widest_low, comparison.widest_high
-    if low is None or high is None:
+def gate_one(comparison: Comparison, margin: float) -> GateResult:
+    """It claims a loss, or with no margin a gain, only where the comparison is decided."""
+    losses = _losses(comparison)
+    # An interval of tokens takes its scale from the data, so a few like tasks make it too narrow.
+    is_too_few = comparison.metric == "tokens" and comparison.tasks < fewest_deciding_tasks()
+    if losses is None or is_too_few:
         return "inconclusive"
-    is_tokens = comparison.metric == "tokens"
-    # That interval takes its scale from the data, so a few like tasks make it deceptively narrow.
-    if is_tokens and comparison.tasks < fewest_deciding_tasks():
-        return "inconclusive"
-    least_loss, most_loss = (low, high) if is_tokens else (-high, -low)
+    least_loss, most_loss = losses
+    if comparison.better is None and comparison.differing:
+        return "no worse" if margin > 0 and most_loss <= margin else "inconclusive"
     if least_loss > margin:
         return "worse"
     return "no worse" if most_loss <= margin else "inconclusive"

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 ALPHA = 0.05
-_Z_INTERVAL = 1.959963984540054
-_Z_POWER = 0.8416212335729143  # 80% power.
+_NORMAL = NormalDist()
+_Z_POWER = _NORMAL.inv_cdf(0.8)
 _COUNTING_BUDGET = 80_000_000  # Bit operations for one test: a few milliseconds.
 _COARSEST_GRID = 20  # Steps in the mean difference, below which rounding is too crude.
 
 
 class Estimate(NamedTuple):
-    """A plain mean and its 95% interval. `spread` is the padded standard deviation of a task."""
+    """A plain mean and its interval. `spread` is the padded standard deviation of a task."""
 
     value: float
     low: float
@@ -21,32 +22,35 @@ class Estimate(NamedTuple):
     spread: float
 
 
-def rate_estimate(task_means: Sequence[float]) -> Estimate:
-    return _clipped(_padded(task_means, ((0, 1), (1, 1))), 0, 1)
+def rate_estimate(task_means: Sequence[float], level: float = ALPHA) -> Estimate:
+    """A `level` is two-sided: 0.05 gives a 95% interval."""
+    return _clipped(_padded(task_means, ((0, 1), (1, 1)), level), 0, 1)
 
 
-def difference_estimate(differences: Sequence[float]) -> Estimate:
+def difference_estimate(differences: Sequence[float], level: float = ALPHA) -> Estimate:
     """For differences of rates."""
-    return _clipped(_padded_around_zero(differences, 1), -1, 1)
+    return _clipped(_padded_around_zero(differences, 1, level), -1, 1)
 
 
-def unbounded_difference_estimate(differences: Sequence[float]) -> Estimate:
+def unbounded_difference_estimate(differences: Sequence[float], level: float = ALPHA) -> Estimate:
     """For differences with no natural range: the largest one seen stands in for it."""
-    return _padded_around_zero(differences, max(map(abs, differences)))
+    return _padded_around_zero(differences, max(map(abs, differences)), level)
 
 
-def _padded_around_zero(values: Sequence[float], reach: float) -> Estimate:
-    return _padded(values, ((-reach, 0.5), (0, 1), (reach, 0.5)))
+def _padded_around_zero(values: Sequence[float], reach: float, level: float) -> Estimate:
+    return _padded(values, ((-reach, 0.5), (0, 1), (reach, 0.5)), level)
 
 
-def _padded(values: Sequence[float], padding: Sequence[tuple[float, float]]) -> Estimate:
+def _padded(
+    values: Sequence[float], padding: Sequence[tuple[float, float]], level: float
+) -> Estimate:
     """A t interval, with two tasks' worth of (value, weight) padding to keep few tasks honest."""
     count, total = len(values) + 2, math.fsum(values)
     centre = (total + sum(weight * value for value, weight in padding)) / count
     squares = math.fsum([(value - centre) ** 2 for value in values])
     squares += sum(weight * (value - centre) ** 2 for value, weight in padding)
     spread = math.sqrt(squares / (count - 1))
-    margin = t_critical(count - 1) * spread / math.sqrt(count)
+    margin = t_critical(count - 1, level) * spread / math.sqrt(count)
     return Estimate(total / len(values), centre - margin, centre + margin, spread)
 
 
@@ -55,11 +59,12 @@ def _clipped(estimate: Estimate, least: float, most: float) -> Estimate:
 
 
 @cache
-def t_critical(freedom: int) -> float:
-    """The 97.5% point of Student's t."""
+def t_critical(freedom: int, level: float = ALPHA) -> float:
+    """The size that Student's t exceeds, on either side, with the chance `level`."""
     if freedom < 60:
-        return _least(lambda t: _t_within(t, freedom) >= 1 - ALPHA, 0, 13)
-    z = _Z_INTERVAL
+        angle = _least(lambda angle: _t_within(angle, freedom) >= 1 - level, 0, math.pi / 2)
+        return math.sqrt(freedom) * math.tan(angle)
+    z = _z_critical(level)
     cornish_fisher = (
         z,
         (z**3 + z) / 4,
@@ -70,9 +75,12 @@ def t_critical(freedom: int) -> float:
     return sum(term / freedom**power for power, term in enumerate(cornish_fisher))
 
 
-def _t_within(t: float, freedom: int) -> float:
-    """P(|T| < t), by the finite series that whole degrees of freedom allow."""
-    angle = math.atan(t / math.sqrt(freedom))
+def _z_critical(level: float) -> float:
+    return -_NORMAL.inv_cdf(level / 2)
+
+
+def _t_within(angle: float, freedom: int) -> float:
+    """P(|T| < sqrt(freedom) * tan(angle)), by the finite series for whole degrees of freedom."""
     cosine, odd = math.cos(angle), freedom % 2
     series, term = 0.0, cosine**odd
     for power in range(odd, freedom - 1, 2):
@@ -105,7 +113,7 @@ def sign_flip_p(differences: Sequence[int]) -> float:
     if total > max(affordable, count):
         if affordable < _COARSEST_GRID * count:
             z_squared = (abs(sum(steps)) - 1) ** 2 / sum(step * step for step in steps)
-            return math.erfc(math.sqrt(z_squared / 2))
+            return 2 * _NORMAL.cdf(-math.sqrt(z_squared))
         steps = [round(step * affordable / total) or (1 if step > 0 else -1) for step in steps]
     sizes = sorted(map(abs, steps))
     lesser_side = (sum(sizes) - abs(sum(steps))) // 2
@@ -142,15 +150,14 @@ def pass_at_k(samples: int, green: int, k: int) -> float | None:
     return None if samples < k else 1 - math.comb(samples - green, k) / math.comb(samples, k)
 
 
-def fewest_deciding_tasks(comparisons: int = 1) -> int:
+def fewest_deciding_tasks(comparisons: float = 1) -> int:
     """With fewer differing tasks than this, even a clean sweep is not significant."""
     return math.floor(math.log2(2 * comparisons / ALPHA)) + 1
 
 
-def tasks_to_detect(gap: float, spread: float, comparisons: int = 1) -> float:
+def tasks_to_detect(gap: float, spread: float, comparisons: float = 1) -> float:
     """Roughly how many tasks give the sign-flip test 80% power against a gap in a rate."""
-    z = _least(lambda z: math.erfc(z / math.sqrt(2)) <= ALPHA / comparisons, 0, 10)
-    noise = z * math.hypot(gap, spread) + _Z_POWER * spread
+    noise = _z_critical(ALPHA / comparisons) * math.hypot(gap, spread) + _Z_POWER * spread
     # Solves gap * n - 1 = noise * sqrt(n), where the 1 corrects for continuity.
     return ((noise + math.sqrt(noise**2 + 4 * gap)) / (2 * gap)) ** 2
 

@@ -3,10 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from ...events.model import currency_of
+from ...events.plan import Plan
 from ..folds.scores import Score, Scores
-from .layout import counted, listed
+from .layout import counted, listed, money
+from .looks import how_to_read
 
 SCRIPTED = "Scripted replies: they come from a mock file, so these results describe no real model."
+IMPORTED = (
+    "Imported replies: they were generated elsewhere, with prompts, settings and tokens that this "
+    "run does not know."
+)
 
 
 def cause_of(row: Score, scores: Scores) -> str:
@@ -22,7 +29,10 @@ def ending(row: Score, scores: Scores) -> str:
 
 
 def unmeasured_by_cause(rows: Iterable[Score], scores: Scores) -> Counter[str]:
-    return Counter(ending(row, scores) for row in rows if not row.measured)
+    """What early stopping skipped was never due, so it is not among them."""
+    return Counter(
+        ending(row, scores) for row in rows if not row.measured and row.status != "skipped"
+    )
 
 
 def stop_of(scores: Scores) -> str:
@@ -33,14 +43,48 @@ def stop_of(scores: Scores) -> str:
     return f"{stop.cause}: {stop.detail}" if stop.detail else stop.cause
 
 
+def origin_notices(scripted: bool, imported: bool) -> Iterator[str]:
+    """What must go with any result whose replies this run did not get from a model."""
+    if scripted:
+        yield SCRIPTED
+    if imported:
+        yield IMPORTED
+
+
+def samples_text(plan: Plan) -> str:
+    """An import may have more samples of one task than of another."""
+    counts = {plan.samples_of(model, task) for model in plan.models for task in plan.tasks}
+    return str(min(counts)) if len(counts) == 1 else f"{min(counts)} to {max(counts)}"
+
+
+def unanswered_text(scores: Scores) -> str:
+    """Empty if every call was answered."""
+    lost = scores.unanswered
+    if not lost.calls:
+        return ""
+    price = f" ({money(lost.money, currency_of(scores.plan.models))})" if lost.money else ""
+    return (
+        f"{counted(lost.calls, 'call')} never answered, which may have been billed for up to "
+        f"{counted(lost.tokens, 'token')}{price}"
+    )
+
+
 def cautions(scores: Scores) -> Iterator[str]:
     """What belongs above the results."""
-    if scores.plan.mock is not None:
-        yield SCRIPTED
+    yield from origin_notices(scores.plan.mock is not None, scores.plan.imported is not None)
+    yield from how_to_read(scores)
     if unmeasured := unmeasured_by_cause(scores.rows.values(), scores):
         yield (
             f"Not measured: {unmeasured.total():,} of {counted(len(scores.rows), 'conversation')}, "
             f"which count as neither green nor failed. Causes: {listed(unmeasured.items())}."
+        )
+    crashes = Counter(
+        row.key.cohort for row in scores.rows.values() if "compiler_crash" in row.failures
+    )
+    if crashes:
+        yield (
+            f"A compiler crashed in {counted(crashes.total(), 'conversation')}: "
+            f"{listed(crashes.items())}. Those turns count as failed; `diagnostics` lists them."
         )
     if scores.plan.settings.show_expected:
         yield (
@@ -64,8 +108,8 @@ def facts(scores: Scores) -> Iterator[tuple[str, str]]:
         name if name == each.id else f"{name} ({each.id})" for name, each in plan.models.items()
     )
     yield "models", ", ".join(models)
-    yield "replies", "from the models" if plan.mock is None else "scripted"
-    yield "samples of each task", str(plan.settings.samples)
+    yield "replies", _origin(plan)
+    yield "samples of each task", samples_text(plan)
     yield "turn limit", str(scores.max_turns)
     yield (
         "feedback",
@@ -74,6 +118,9 @@ def facts(scores: Scores) -> Iterator[tuple[str, str]]:
     if scores.protections:
         sweeps = (", ".join(names) or "none (unconfined)" for names in scores.protections)
         yield "protections", "; after a resume: ".join(sweeps)
+    if scores.environment:
+        pinned = (f"{name}={value}" for name, value in scores.environment.items())
+        yield "pinned environment", ", ".join(pinned)
     if scores.start.ail:
         yield "AILang compiler", scores.start.ail
     if scores.reused_replies:
@@ -83,3 +130,9 @@ def facts(scores: Scores) -> Iterator[tuple[str, str]]:
     if scores.settings_changed:
         yield "settings", "changed on a resume; the log has each change"
     yield "harness", scores.start.harness
+
+
+def _origin(plan: Plan) -> str:
+    if plan.imported is not None:
+        return "imported"
+    return "from the models" if plan.mock is None else "scripted"

@@ -1,32 +1,39 @@
 """The tables of figures that the summary and the report share."""
 
-import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...events.task import Label
 from ..analysis.arms import RATES, Arm, last_turn
-from ..analysis.compare import MOST_COHORTS_IN_ALL_PAIRS, Comparison
+from ..analysis.paired import Comparison
 from ..folds.scores import Scores
 from .comparisons import tabulate_comparisons
+from .costs import cost_table
 from .facts import unmeasured_by_cause
-from .layout import MISSING, Table, counted, listed, money, percent, percent_range, whole
+from .layout import MISSING, Table, counted, listed, percent, percent_range, whole
 
 MOST_LABEL_VALUES = 20
 RATE_NAMES = ("green", "first attempt", "repair")
+BY_TURN_NOTE = "By turn is the mean, over the turns allowed, of being green by that turn."
 
 
 def figures(
     scores: Scores, arms: Sequence[Arm], comparisons: Sequence[Comparison]
 ) -> Iterator[Table]:
+    plan = scores.plan
     yield _rates(scores, arms)
     if comparisons:
-        yield _comparisons(scores, comparisons)
+        yield tabulate_comparisons(comparisons)
     if any(arm.measured < len(arm.rows) for arm in arms):
         yield _unmeasured(scores, arms)
     yield _green_by_turn(scores, arms)
-    if scores.plan.settings.samples > 1:
-        yield _pass_at_k(scores, arms)
-    yield _cost(scores, arms)
+    most_samples = max(len(rows) for arm in arms for rows in arm.tasks.values())
+    if most_samples > 1:
+        yield _pass_at_k(scores, arms, most_samples)
+    if plan.settings.all_cases:
+        yield _cases_passed(scores, arms)
+    if plan.imported is None:
+        yield cost_table(scores, arms, arm_heading(scores))
     yield _failed_turns(scores, arms)
     yield from _by_label(scores, arms)
 
@@ -50,17 +57,19 @@ def milestones(last: int) -> list[int]:
 def _rates(scores: Scores, arms: Sequence[Arm]) -> Table:
     return Table(
         "Rates",
-        (arm_heading(scores), "measured", *RATE_NAMES),
-        [(arm.name, f"{arm.measured:,} of {len(arm.rows):,}", *rate_cells(arm)) for arm in arms],
-        "Means over tasks, with 95% intervals. Repair is green after a failed first attempt.",
+        (arm_heading(scores), "measured", *RATE_NAMES, "by turn"),
+        [
+            (
+                arm.name,
+                f"{arm.measured:,} of {len(arm.rows):,}",
+                *rate_cells(arm),
+                percent_range(arm.rate("by_turn")),
+            )
+            for arm in arms
+        ],
+        "Means over tasks, with 95% intervals. Repair is green after a failed first attempt. "
+        + BY_TURN_NOTE,
     )
-
-
-def _comparisons(scores: Scores, comparisons: Sequence[Comparison]) -> Table:
-    table = tabulate_comparisons(comparisons)
-    if len(scores.plan.cohorts) <= MOST_COHORTS_IN_ALL_PAIRS:
-        return table
-    return table._replace(note=f"{table.note} So many cohorts are each compared with the first.")
 
 
 def _unmeasured(scores: Scores, arms: Sequence[Arm]) -> Table:
@@ -71,7 +80,8 @@ def _unmeasured(scores: Scores, arms: Sequence[Arm]) -> Table:
             (
                 arm.name,
                 whole(causes.total()),
-                *(percent(arm.green_assuming(success)) for success in (False, True)),
+                percent(arm.outcomes("green").at_worst.overall),
+                percent(arm.outcomes("green").at_best.overall),
                 listed(causes.items()),
             )
             for arm in arms
@@ -85,66 +95,64 @@ def _unmeasured(scores: Scores, arms: Sequence[Arm]) -> Table:
 def _green_by_turn(scores: Scores, arms: Sequence[Arm]) -> Table:
     turns = milestones(last_turn(scores))
 
-    def cells(rates: Sequence[float]) -> list[str]:
-        return [percent(rates[turn - 1]) if rates else MISSING for turn in turns]
+    def cell(arm: Arm, turn: int) -> str:
+        means = arm.green_by(turn)
+        return percent(means.overall) if means.steps else MISSING
 
+    notes: list[str] = []
+    if any(row.turns and not row.measured for arm in arms for row in arm.rows):
+        notes.append("A conversation that was cut short counts for the turns that were checked.")
+    if any(row.supplied for arm in arms for row in arm.rows):
+        notes.append("Turn 1 includes the attempts that tasks supplied, unlike the first attempt.")
     return Table(
         "Green by turn",
         (arm_heading(scores), *(f"turn {turn}" for turn in turns)),
-        [(arm.name, *cells(arm.green_by_turn(turns[-1]))) for arm in arms],
+        [(arm.name, *(cell(arm, turn) for turn in turns)) for arm in arms],
+        " ".join(notes),
     )
 
 
-def _pass_at_k(scores: Scores, arms: Sequence[Arm]) -> Table:
+def _pass_at_k(scores: Scores, arms: Sequence[Arm], most_samples: int) -> Table:
     def cell(arm: Arm, k: int) -> str:
-        if not (chances := arm.pass_at(k)):
-            return MISSING
-        share = "" if len(chances) == len(arm.tasks) else f" ({counted(len(chances), 'task')})"
-        return percent(math.fsum(chances) / len(chances)) + share
+        estimate, tasks = arm.pass_at(k)
+        if 0 < tasks < len(arm.tasks):
+            return f"{percent_range(estimate)} on {counted(tasks, 'task')}"
+        return percent_range(estimate)
 
-    ks = milestones(scores.plan.settings.samples)
+    ks = milestones(most_samples)
     return Table(
         "pass@k",
         (arm_heading(scores), *(f"pass@{k}" for k in ks)),
         [(arm.name, *(cell(arm, k) for k in ks)) for arm in arms],
-        "The chance that any of k conversations is green, over the tasks with k measured ones.",
+        "The chance that any of k conversations is green, over the tasks with k measured ones, "
+        "with 95% intervals.",
     )
 
 
-def _cost(scores: Scores, arms: Sequence[Arm]) -> Table:
-    def money_cells(arm: Arm) -> list[str]:
-        partial = any(row.unpriced for row in arm.rows)
-        if partial and not arm.cost:
-            return [MISSING, MISSING]
-        return [
-            MISSING if amount is None else "at least " * partial + money(amount)
-            for amount in (arm.cost, arm.per_green(arm.cost))
-        ]
-
-    header = [arm_heading(scores), "tokens", "tokens per green"]
-    rows = [[arm.name, whole(arm.tokens), whole(arm.per_green(arm.tokens))] for arm in arms]
-    if any(arm.cost or scores.plan.models[arm.model].price for arm in arms):
-        header += ["money", "money per green"]
-        rows = [row + money_cells(arm) for row, arm in zip(rows, arms, strict=True)]
-    return Table("Cost", header, rows, "All that was used, failures included.")
+def _cases_passed(scores: Scores, arms: Sequence[Arm]) -> Table:
+    return Table(
+        "Cases passed",
+        (arm_heading(scores), "share of cases"),
+        [(arm.name, percent_range(arm.cases_passed())) for arm in arms],
+        "The share of its task's cases that a conversation's last program passed, with 95% "
+        "intervals. A program that did not build passed none.",
+    )
 
 
 def _failed_turns(scores: Scores, arms: Sequence[Arm]) -> Table:
-    def row(arm: Arm) -> tuple[str, ...]:
-        classes = arm.failed_turns()
-        return (
-            arm.name,
-            whole(classes.total()),
-            whole(classes["truncated"]),
-            listed(classes.items()),
-        )
+    def row(arm: Arm, classes: Counter[str]) -> tuple[str, ...]:
+        passed_over = sum(row.passed_over for row in arm.rows)
+        counts = (classes.total(), classes["truncated"], passed_over, classes["compiler_crash"])
+        return (arm.name, *map(whole, counts), listed(classes.items()))
 
+    counts = ("failed turns", "truncated", "blocks passed over", "compiler crashes")
     return Table(
         "Failed turns",
-        (arm_heading(scores), "failed turns", "truncated", "by error class"),
-        [row(arm) for arm in arms],
-        "A truncated turn failed after its reply ran into the output cap.",
-        figures=range(1, 3),
+        (arm_heading(scores), *counts, "by error class"),
+        [row(arm, arm.failed_turns()) for arm in arms],
+        "A truncated turn failed after its reply ran into the output cap. Blocks were passed over "
+        "where the reply held other code than what was run; `show` has those replies.",
+        figures=range(1, 1 + len(counts)),
     )
 
 

@@ -12,7 +12,12 @@ MISSING = "n/a"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def joined(names: Sequence[str], word: str = "and") -> str:
+    """As in "a, b and c"."""
+    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def percent(rate: float | None) -> str:
@@ -25,8 +30,14 @@ def percent(rate: float | None) -> str:
 def percent_range(estimate: Estimate | None) -> str:
     if estimate is None:
         return MISSING
-    bound = percent if estimate.high - estimate.low < 0.05 else "{:.0%}".format
-    return f"{percent(estimate.value)} ({bound(estimate.low)} to {bound(estimate.high)})"
+    return percent_between(estimate.value, estimate.low, estimate.high)
+
+
+def percent_between(rate: float | None, low: float | None, high: float | None) -> str:
+    if rate is None or low is None or high is None:
+        return MISSING
+    bound = percent if high - low < 0.05 else "{:.0%}".format
+    return f"{percent(rate)} ({bound(low)} to {bound(high)})"
 
 
 def points(difference: float) -> str:
@@ -37,11 +48,12 @@ def whole(number: float | None) -> str:
     return MISSING if number is None else f"{number:,.0f}"
 
 
-def money(amount: float | None) -> str:
+def money(amount: float | None, currency: str | None = None) -> str:
+    """With three significant digits at least."""
     if amount is None:
         return MISSING
-    decimals = max(2, 2 - math.floor(math.log10(amount))) if amount > 0 else 2
-    return f"{amount:,.{decimals}f}"
+    decimals = max(2, 2 - math.floor(math.log10(abs(amount)))) if amount else 2
+    return f"{amount:,.{decimals}f} {currency or ''}".rstrip()
 
 
 def p_value(p: float | None) -> str:
@@ -78,6 +90,10 @@ class Table(NamedTuple):
             ).rstrip()
             for line in lines
         )
+
+    def for_terminal(self) -> str:
+        """The grid with its note."""
+        return "\n\n".join(filter(None, (self.as_text(), paragraph(self.note))))
 
     def as_markdown(self) -> str:
         header, *rows = ([for_markdown(cell) for cell in row] for row in (self.header, *self.rows))
