@@ -94,9 +94,10 @@ class Arm:
     def cases_passed(self) -> Estimate | None:
         """The share of a task's cases that the last program passed, where all of them are run."""
         passed = Outcomes((row.key.task, row.cases_passed) for row in self.rows if row.measured)
+        # A task has its visible case, and then its further `cases`.
         plan, means = self.scores.plan, passed.measured
         shares = [
-            step / (means.scale * len(plan.task_for(self.cohort, task).cases))
+            step / (means.scale * (1 + len(plan.task_for(self.cohort, task).cases)))
             for task, step in means.steps.items()
         ]
         return rate_estimate(shares, self.level) if shares else None

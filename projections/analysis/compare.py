@@ -1,6 +1,6 @@
 """Families of paired comparisons, within one run or across two, and the rule that decides them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from attrs import evolve
@@ -10,6 +10,7 @@ from ..folds.scores import Scores
 from .arms import METRICS, Arm, Metric, arms_of
 from .contest import Across, Contest, contest_of
 from .paired import Comparison, measure
+from .pairing import paired_arms
 from .statistics import ALPHA, fewest_deciding_tasks, holm
 
 GateResult = Literal["no worse", "worse", "inconclusive"]
@@ -17,10 +18,15 @@ GateResult = Literal["no worse", "worse", "inconclusive"]
 
 def compare_cohorts(scores: Scores, across: Across | None = None) -> list[Comparison]:
     """The comparisons of one run. It is an error to have none."""
-    if comparisons := compare_arms(arms_of(scores), across):
-        return comparisons
-    lone = "model" if across == "models" else "cohort"
-    raise InputError(f"this run has only one {lone}. Name a second run to compare it with.")
+    comparisons = compare_arms(arms_of(scores), across)
+    refuse_lone(comparisons, across)
+    return comparisons
+
+
+def refuse_lone(comparisons: Sequence[Comparison], across: Across | None) -> None:
+    if not comparisons:
+        lone = "model" if across == "models" else "cohort"
+        raise InputError(f"this run has only one {lone}. Name a second run to compare it with.")
 
 
 def compare_arms(
@@ -65,6 +71,8 @@ def compare_within(
 def compare_runs(a: Scores, b: Scores, names: tuple[str, str] = ("A", "B")) -> list[Comparison]:
     """Each model and cohort of `a` against its like in `b`. `names` labels the two runs."""
     pairs = paired_arms(a, b)
+    if not any(pair.tasks for pair in pairs):
+        raise InputError("the runs cannot be paired: they share no task with the same content.")
     comparisons: list[Comparison] = []
     for old, new, changed in pairs:
         model, cohort = _renamed(old.model, new.model), _renamed(old.cohort, new.cohort)
@@ -77,46 +85,8 @@ def compare_runs(a: Scores, b: Scores, names: tuple[str, str] = ("A", "B")) -> l
     return _concluded(comparisons)
 
 
-def paired_arms(a: Scores, b: Scores) -> list[tuple[Arm, Arm, set[str]]]:
-    """Each arm of `a`, its like in `b`, and the tasks of both whose content changed."""
-    models = _counterparts("model", a.plan.models, b.plan.models)
-    cohorts = _counterparts("cohort", a.plan.cohorts, b.plan.cohorts)
-    later_arms = {arm.key: arm for arm in arms_of(b)}
-    pairs: list[tuple[Arm, Arm, set[str]]] = []
-    any_shared_task = False
-    for old in arms_of(a):
-        if new := later_arms.get((models.get(old.model, ""), cohorts.get(old.cohort, ""))):
-            shared = old.tasks.keys() & new.tasks.keys()
-            changed = {task for task in shared if not _is_same(task, old, new)}
-            any_shared_task |= shared != changed
-            pairs.append((old, new, changed))
-    if not any_shared_task:
-        raise InputError("the runs cannot be paired: they share no task with the same content.")
-    return pairs
-
-
-def _counterparts(kind: str, a: Collection[str], b: Collection[str]) -> dict[str, str]:
-    if len(a) == len(b) == 1:
-        return dict(zip(a, b, strict=True))
-    if shared := {name: name for name in a if name in b}:
-        return shared
-    raise InputError(
-        f"the runs cannot be paired: they share no {kind}. "
-        f"One has {', '.join(a)} and the other {', '.join(b)}."
-    )
-
-
 def _renamed(old: str, new: str) -> str:
     return old if old == new else f"{old} -> {new}"
-
-
-def _is_same(task: str, a: Arm, b: Arm) -> bool:
-    """An edit to another language's variant, or to a mere label, does not change a task."""
-    plan_a, plan_b = a.scores.plan, b.scores.plan
-    digest = plan_a.tasks[task].digest
-    if digest and digest == plan_b.tasks[task].digest:
-        return True
-    return plan_a.task_for(a.cohort, task).content == plan_b.task_for(b.cohort, task).content
 
 
 def _concluded(comparisons: Sequence[Comparison]) -> list[Comparison]:

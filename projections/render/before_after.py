@@ -26,7 +26,10 @@ def before_after_text(change: BeforeAfter) -> str:
         "\n".join(f"{side} is {one_line(n)}" for side, n in zip("AB", change.names, strict=True)),
         *(paragraph(f"{side}: {caution}") for side, scores in runs for caution in cautions(scores)),
         "\n".join(("What differed", *_differences(change.differences))),
-        *(paragraph(f"{each.claim} {each.reasons}") for each in verdicts(change.comparisons)),
+        *(
+            paragraph(f"{each.claim} {each.reasons}")
+            for each in verdicts(change.comparisons, change.after.scores.plan.settings.metric)
+        ),
         *_flips(change),
         *_shifts(change.shifts),
     ]

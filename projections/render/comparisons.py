@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..analysis.arms import Metric
+from ..analysis.compare import gate, gate_one
 from ..analysis.paired import Comparison
-from .facts import origin_notices
-from .layout import MISSING, Table, listed, p_value, paragraph, percent, points, whole
+from .layout import MISSING, Table, listed, p_value, percent, points, whole
 from .looks import LOOKS_NOTE
-
-
-def comparison_table(comparisons: Sequence[Comparison]) -> str:
-    scripted = any(each.scripted for each in comparisons)
-    notices = origin_notices(scripted, any(each.imported for each in comparisons))
-    return "\n\n".join((*map(paragraph, notices), tabulate_comparisons(comparisons).for_terminal()))
+from .text import one_line
 
 
 def tabulate_comparisons(comparisons: Sequence[Comparison]) -> Table:
@@ -26,7 +22,7 @@ def tabulate_comparisons(comparisons: Sequence[Comparison]) -> Table:
     ]
     notes = [
         "Rates differ in percentage points; tokens are per conversation.",
-        "A side is better where the corrected p is under 0.05 and the interval leaves out zero.",
+        "A side wins where the corrected p is under 0.05 and the interval leaves out zero.",
     ]
     if any(each.unmeasured for each in comparisons):
         notes.append(
@@ -41,6 +37,21 @@ def tabulate_comparisons(comparisons: Sequence[Comparison]) -> Table:
     header = (*names, *figures, "better", "tasks left out")
     aligned = range(len(names), len(names) + len(figures))
     return Table("Paired comparisons", header, rows, " ".join(notes), aligned)
+
+
+def gate_text(comparisons: Sequence[Comparison], metric: Metric, margin: float) -> str:
+    """The gate's outcome, and before it the comparisons that keep it from passing."""
+    outcome = gate(comparisons, metric, margin)
+    gated = [each for each in comparisons if each.metric == metric]
+    lines: list[str] = []
+    if not any(each.applies for each in gated):
+        lines.append(f"{metric} is not applicable: no task has it on both sides.")
+    elif outcome != "no worse" and len(gated) > 1:
+        for each in gated:
+            if gate_one(each, margin) == outcome:
+                where = " / ".join(filter(None, (each.model, each.cohort))) or "all"
+                lines.append(f"{each.b} against {each.a} ({where}): {outcome}")
+    return "\n".join((*map(one_line, lines), f"gate on {metric}, margin {margin:g}: {outcome}"))
 
 
 def _cells(comparison: Comparison) -> Iterator[str]:

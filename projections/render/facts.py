@@ -43,14 +43,6 @@ def stop_of(scores: Scores) -> str:
     return f"{stop.cause}: {stop.detail}" if stop.detail else stop.cause
 
 
-def origin_notices(scripted: bool, imported: bool) -> Iterator[str]:
-    """What must go with any result whose replies this run did not get from a model."""
-    if scripted:
-        yield SCRIPTED
-    if imported:
-        yield IMPORTED
-
-
 def samples_text(plan: Plan) -> str:
     """An import may have more samples of one task than of another."""
     counts = {plan.samples_of(model, task) for model in plan.models for task in plan.tasks}
@@ -71,7 +63,10 @@ def unanswered_text(scores: Scores) -> str:
 
 def cautions(scores: Scores) -> Iterator[str]:
     """What belongs above the results."""
-    yield from origin_notices(scores.plan.mock is not None, scores.plan.imported is not None)
+    if scores.plan.mock is not None:
+        yield SCRIPTED
+    if scores.plan.imported is not None:
+        yield IMPORTED
     yield from how_to_read(scores)
     if unmeasured := unmeasured_by_cause(scores.rows.values(), scores):
         yield (

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from ...events.task import Label
 from ..analysis.arms import RATES, Arm, last_turn
 from ..analysis.paired import Comparison
+from ..analysis.resampling import curves_of
 from ..folds.scores import Scores
 from .comparisons import tabulate_comparisons
 from .costs import cost_table
 from .facts import unmeasured_by_cause
-from .layout import MISSING, Table, counted, listed, percent, percent_range, whole
+from .layout import MISSING, Table, counted, listed, percent, percent_range, points, whole
 
 MOST_LABEL_VALUES = 20
 RATE_NAMES = ("green", "first attempt", "repair")
@@ -30,6 +31,7 @@ def figures(
     most_samples = max(len(rows) for arm in arms for rows in arm.tasks.values())
     if most_samples > 1:
         yield _pass_at_k(scores, arms, most_samples)
+    yield from _repair_against_resampling(scores, arms)
     if plan.settings.all_cases:
         yield _cases_passed(scores, arms)
     if plan.imported is None:
@@ -127,6 +129,33 @@ def _pass_at_k(scores: Scores, arms: Sequence[Arm], most_samples: int) -> Table:
         "The chance that any of k conversations is green, over the tasks with k measured ones, "
         "with 95% intervals.",
     )
+
+
+def _repair_against_resampling(scores: Scores, arms: Sequence[Arm]) -> Iterator[Table]:
+    rows = [
+        (
+            arm.name,
+            whole(len(repair.chances)),
+            whole(repair.tokens),
+            f"{percent(repair.solved)} in {repair.tries:.3g} turns",
+            f"{percent(resampling.solved)} in {resampling.tries:.3g} attempts",
+            f"{points(gain.value)} ({points(gain.low)} to {points(gain.high)})",
+        )
+        for arm in arms
+        if (curves := curves_of(arm))
+        for repair, resampling, gain in curves.matched()
+    ]
+    if not rows:
+        return
+    note = (
+        "The share of tasks solved at equal tokens: by repairing one conversation, or by fresh "
+        "first attempts until one is green. A fractional limit mixes the two around it. The gain "
+        "is in points, with an uncorrected 95% interval. Tasks count if every sample was measured."
+    )
+    if scores.plan.mock is None and any(m.temperature == 0 for m in scores.plan.models.values()):
+        note += " At temperature 0, fresh attempts mostly repeat each other, which favours repair."
+    figures = ("tasks", "tokens a task", "by repair", "by resampling", "gain from repair")
+    yield Table("Repair against resampling", (arm_heading(scores), *figures), rows, note)
 
 
 def _cases_passed(scores: Scores, arms: Sequence[Arm]) -> Table:

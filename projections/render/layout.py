@@ -99,7 +99,8 @@ class Table(NamedTuple):
         header, *rows = ([for_markdown(cell) for cell in row] for row in (self.header, *self.rows))
         rule = ["---:" if column in self.figures else "---" for column in range(len(header))]
         grid = "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
-        parts = (f"## {for_markdown(self.title)}", grid, for_markdown(self.note))
+        heading = f"## {for_markdown(self.title)}" if self.title else ""
+        parts = (heading, grid, for_markdown(self.note))
         return "\n\n".join(filter(None, parts))
 
     def as_html(self) -> str:

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..analysis.arms import arms_of
-from ..analysis.standings import standings_of
+from ..analysis.standings import Standings, standings_of
 from ..folds.scores import Score, Scores
+from .comparisons import tabulate_comparisons
 from .costs import spending_text
 from .facts import cautions, facts
 from .figures import figures
 from .layout import MISSING, paragraph
+from .methods import methods_text
 from .standings import standings_tables, standings_text
 from .text import for_markdown
 from .verdict import Conclusion, overall_verdict, verdicts
@@ -33,7 +35,7 @@ def summary_md(scores: Scores) -> str:
         rows = [row for row in scores.rows.values() if row.key.cohort == cohort]
         totals = _totals(rows, scores.plan.is_single)
         blocks += [f"## Cohort: {for_markdown(cohort)}", _bullets(totals)]
-    blocks += ["## Run", _bullets(facts(scores))]
+    blocks += ["## Methods", for_markdown(methods_text(scores)), "## Run", _bullets(facts(scores))]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -41,6 +43,12 @@ def headline(scores: Scores) -> str:
     """The verdict, the standings, what was spent, and the cautions."""
     remarks = filter(None, (spending_text(scores), *cautions(scores)))
     return "\n\n".join((standings_text(standings_of(scores)), *map(paragraph, remarks))) + "\n"
+
+
+def comparison_text(scores: Scores, standings: Standings) -> str:
+    """What `compare` prints of one run: the standings, and then every pair."""
+    pairs = tabulate_comparisons(standings.comparisons).for_terminal()
+    return "\n\n".join((*map(paragraph, cautions(scores)), standings_text(standings), pairs))
 
 
 def _in_markdown(verdict: Conclusion) -> str:

@@ -10,7 +10,7 @@ from ..analysis.standings import Position, Standings
 from ..analysis.statistics import ALPHA, fewest_deciding_tasks, tasks_to_detect
 from .layout import counted, joined, p_value, percent, points, whole
 
-_MEASURES: dict[Metric, str] = {
+MEASURES: dict[Metric, str] = {
     "green": "green rate",
     "first_attempt": "first-attempt rate",
     "repair": "repair rate",
@@ -44,7 +44,9 @@ def overall_verdict(standings: Standings) -> Conclusion:
         return Conclusion("Nothing to compare.", "A verdict takes two cohorts, models or runs.")
     wording = _Wording(standings.comparisons, standings.metric, standings.margin)
     reference = standings.baseline or leader
-    against = [deciding[pair] for name in names if (pair := frozenset((reference, name))) in deciding]
+    against = [
+        deciding[pair] for name in names if (pair := frozenset((reference, name))) in deciding
+    ]
     closest = wording.of_pair(against[0])
     groups = [ranking.group for ranking in standings.by_group if ranking.group]
     scope = [f"This speaks of {joined(groups)} only."] if group is None else []
@@ -146,7 +148,7 @@ class _Wording:
 
     def _reasons(self, main: Comparison) -> Iterator[str]:
         if main.difference is None:
-            measure = _MEASURES[main.metric]
+            measure = MEASURES[main.metric]
             yield "No task was measured in both." if main.applies else f"No task has a {measure}."
             return
         yield _evidence(main)
@@ -181,7 +183,8 @@ class _Wording:
         for each in others:
             # The by-turn score mostly repeats what the rates say, so it speaks only if they don't.
             is_a_repeat = each.metric == "by_turn" and any(
-                rate.better and rate.metric in ("green", "first_attempt") for rate in (main, *others)
+                rate.better and rate.metric in ("green", "first_attempt")
+                for rate in (main, *others)
             )
             if each.better is not None and not is_a_repeat:
                 (_, ahead), (_, behind) = _ranked(each)
@@ -198,7 +201,7 @@ def _evidence(main: Comparison) -> str:
     low, high = (main.low, main.high) if main.difference > 0 else (-main.high, -main.low)
     corrected = "corrected" if main.look else "Holm-corrected"
     return (
-        f"Over {counted(main.tasks, 'task')}, the {_MEASURES[main.metric]} is {percent(ahead)} for "
+        f"Over {counted(main.tasks, 'task')}, the {MEASURES[main.metric]} is {percent(ahead)} for "
         f"{leader} and {percent(behind)} for {other}: {points(abs(main.difference))} points (95% "
         f"interval {points(low)} to {points(high)}; {corrected} p {p_value(main.p_holm)})."
     )

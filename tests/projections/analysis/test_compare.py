@@ -6,7 +6,7 @@ from run_builder import FAILED, GREEN, LOST, REPAIRED, by_chance, duel, plan_of,
 from xmodel_harness.events.errors import InputError
 from xmodel_harness.events.task import Variant
 from xmodel_harness.projections.analysis.compare import compare_cohorts, compare_runs, gate
-from xmodel_harness.projections.render.comparisons import comparison_table
+from xmodel_harness.projections.render.comparisons import tabulate_comparisons
 
 
 def all_green(*args, **settings):
@@ -14,7 +14,7 @@ def all_green(*args, **settings):
 
 
 def test_each_metric_is_b_minus_a_over_the_tasks_that_have_it():
-    green, first, repair, tokens = compare_cohorts(
+    green, first, repair, tokens, by_turn = compare_cohorts(
         duel([GREEN, FAILED, FAILED, GREEN], [GREEN, REPAIRED, GREEN, "parse " + LOST])
     )
     assert (green.model, green.a, green.b, green.metric) == ("m", "a", "b", "green")
@@ -23,6 +23,7 @@ def test_each_metric_is_b_minus_a_over_the_tasks_that_have_it():
     assert (first.tasks, first.difference, first.unmeasured) == (4, 0, 0)
     assert (repair.tasks, repair.difference, repair.left_out) == (1, 1, {"not_applicable": 3})
     assert (tokens.tasks, tokens.difference) == (3, -120)
+    assert (by_turn.a_value, by_turn.b_value) == (1 / 3, 8 / 9)
 
 
 def test_samples_are_averaged_and_never_paired_by_number():
@@ -34,18 +35,19 @@ def test_a_comparison_without_data_is_null_in_json():
     comparisons = compare_cohorts(duel([GREEN], [LOST]))
     for fields in json.loads(json.dumps([asdict(each) for each in comparisons], allow_nan=False)):
         assert [fields[name] for name in ("difference", "low", "high", "p")] == [None] * 4
-    assert "unmeasured (x1)" in comparison_table(comparisons)
+    assert "unmeasured (x1)" in tabulate_comparisons(comparisons).as_text()
 
 
 def test_holm_corrects_across_models():
     plan = plan_of(tasks=6, models=["m", "n"])
     comparisons = compare_cohorts(scores_of(plan, lambda k: GREEN if k.cohort == "a" else FAILED))
-    assert [(c.p, c.p_holm) for c in comparisons if c.metric == "green"] == [(1 / 32, 1 / 16)] * 2
+    green = [(c.model, c.p, c.p_holm) for c in comparisons if c.metric == "green"]
+    assert green == [("m", 1 / 32, 1 / 16), ("n", 1 / 32, 1 / 16), (None, 1 / 32, 1 / 32)]
 
 
 def test_many_cohorts_are_each_compared_with_the_first():
     assert {each.a for each in compare_cohorts(all_green("abcdefghi"))} == {"a"}
-    assert len(compare_cohorts(all_green("abc"))) == 3 * 4
+    assert len(compare_cohorts(all_green("abc"))) == 3 * 5
 
 
 def test_runs_pair_the_names_that_they_share():
@@ -106,7 +108,7 @@ def test_one_worse_comparison_fails_the_gate_and_none_cannot_pass_it():
     assert gate([], "green", 0.1) == "inconclusive"
 
 
-def test_the_table_owns_up_to_a_mock_on_either_side():
+def test_a_comparison_owns_up_to_a_mock_on_either_side():
     real, scripted = all_green(), scores_of(plan_of(mock={}), by_chance)
-    assert comparison_table(compare_runs(real, scripted)).startswith("Scripted replies")
-    assert "Scripted" not in comparison_table(compare_cohorts(real))
+    assert all(each.scripted for each in compare_runs(real, scripted))
+    assert not any(each.scripted for each in compare_cohorts(real))

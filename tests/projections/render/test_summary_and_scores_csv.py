@@ -76,11 +76,11 @@ def test_figures_average_each_task_first_and_leave_out_the_unmeasured():
     measured, *rates = row_of(summary, "Rates")
     assert measured == "4 of 6"
     # The first attempt of the lost conversation was checked, so it counts.
-    assert [rate.split()[0] for rate in rates] == ["83%", "42%", "50%"]
-    assert row_of(summary, "Green by turn") == ["67%", "83%", "83%"]
-    assert row_of(summary, "pass@k") == ["83%", "100% (1 task)", "100% (1 task)"]
-    assert row_of(summary, "Cost") == ["960", "320", "4.00", "1.33"]
-    assert row_of(summary, "Failed turns") == ["5", "1", "parse (x4), truncated (x1)"]
+    assert [rate.split()[0] for rate in rates] == ["83%", "42%", "50%", "78%"]
+    assert row_of(summary, "Green by turn") == ["42%", "83%", "83%"]
+    assert row_of(summary, "pass@k") == ["83% (0% to 100%)", *["100% (0% to 100%) on 1 task"] * 2]
+    assert row_of(summary, "Cost") == ["960", "320", "4.00 USD", "1.33 USD"]
+    assert row_of(summary, "Failed turns") == ["5", "1", "0", "0", "parse (x4), truncated (x1)"]
     causes = "api_failure: auth (x1), budget_abort (x1)"
     assert row_of(summary, "Not measured") == ["2", "50%", "83%", causes]
 
@@ -160,8 +160,7 @@ def test_names_stay_text():
 
 def test_the_headline_is_short_and_owns_up_to_a_mock():
     text = headline(scores_of(plan_of("abcde", mock={}), by_chance))
-    assert text.count("Inconclusive") == 3
-    assert "7 more verdicts" in text
+    assert text.count("Inconclusive") == 1
     assert "Scripted replies" in text
 
 
@@ -174,4 +173,4 @@ def test_the_order_of_concurrent_events_changes_nothing():
 def test_the_summary_loads_nothing_heavy():
     code = "import sys, xmodel_harness.projections.render.summary; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "scipy", "rich", "statistics", "xmodel_harness.engine"} & set(loaded)
+    assert not {"numpy", "scipy", "rich", "xmodel_harness.engine"} & set(loaded)
