@@ -8,6 +8,7 @@ from ..analysis.arms import RATES, Arm, last_turn
 from ..analysis.paired import Comparison
 from ..analysis.resampling import curves_of
 from ..folds.scores import Scores
+from .ablation import ablation_tables
 from .comparisons import tabulate_comparisons
 from .costs import cost_table
 from .facts import unmeasured_by_cause
@@ -22,6 +23,7 @@ def figures(
     scores: Scores, arms: Sequence[Arm], comparisons: Sequence[Comparison]
 ) -> Iterator[Table]:
     plan = scores.plan
+    yield from ablation_tables(plan, comparisons)
     yield _rates(scores, arms)
     if comparisons:
         yield tabulate_comparisons(comparisons)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..analysis.arms import arms_of
 from ..analysis.standings import Standings, standings_of
 from ..folds.scores import Score, Scores
+from .ablation import ablation_tables
 from .comparisons import tabulate_comparisons
 from .costs import spending_text
 from .facts import cautions, facts
@@ -13,7 +14,7 @@ from .figures import figures
 from .layout import MISSING, paragraph
 from .methods import methods_text
 from .standings import standings_tables, standings_text
-from .text import for_markdown
+from .text import for_markdown, one_line
 from .verdict import Conclusion, overall_verdict, verdicts
 
 
@@ -42,13 +43,19 @@ def summary_md(scores: Scores) -> str:
 def headline(scores: Scores) -> str:
     """The verdict, the standings, what was spent, and the cautions."""
     remarks = filter(None, (spending_text(scores), *cautions(scores)))
-    return "\n\n".join((standings_text(standings_of(scores)), *map(paragraph, remarks))) + "\n"
+    return "\n\n".join((_ranked(scores, standings_of(scores)), *map(paragraph, remarks))) + "\n"
 
 
 def comparison_text(scores: Scores, standings: Standings) -> str:
     """What `compare` prints of one run: the standings, and then every pair."""
     pairs = tabulate_comparisons(standings.comparisons).for_terminal()
-    return "\n\n".join((*map(paragraph, cautions(scores)), standings_text(standings), pairs))
+    return "\n\n".join((*map(paragraph, cautions(scores)), _ranked(scores, standings), pairs))
+
+
+def _ranked(scores: Scores, standings: Standings) -> str:
+    sections = ablation_tables(scores.plan, standings.comparisons)
+    tables = (f"{one_line(table.title)}\n{table.for_terminal()}" for table in sections)
+    return "\n\n".join((standings_text(standings), *tables))
 
 
 def _in_markdown(verdict: Conclusion) -> str:
