@@ -118,7 +118,7 @@ class HealthCheck:
             elif first is None and not blame.ends_as_before(now, before):
                 self._check(job, partial(compare, first=now))
             elif first is not None and blame.has_changed(first, now, before):
-                then(_broken(job, outcome))
+                then(_broken(job, before, outcome))
             else:
                 then(Verdict((), denied=outcome.denied))
 
@@ -151,8 +151,8 @@ class HealthCheck:
             then(CheckFault("harness_fault", str(error)))
 
 
-def _broken(job: Job, outcome: Outcome) -> CheckFault:
-    program = "a program known to be green" if job.program else "an empty program"
+def _broken(job: Job, before: str, outcome: Outcome) -> CheckFault:
+    program = "a program known to be green" if before == blame.GREEN else "an empty program"
     task = "" if job.task.id == NO_TASK else f", for task {job.task.id}"
     return CheckFault(
         "toolchain_fault",

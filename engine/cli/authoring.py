@@ -47,6 +47,7 @@ def verify(experiment: Path, **flags: Any) -> int:
     from ..checks.checkers import open_checker
     from ..inputs.experiment import load_experiment
     from ..runs.cautions import warn_of_strays
+    from ..runs.harvesting import without_mended
     from ..runs.preflight import preflight
 
     loaded = load_experiment(experiment, cast("Overrides", flags))
@@ -54,6 +55,7 @@ def verify(experiment: Path, **flags: Any) -> int:
     with open_checker(loaded.plan, [], cast("CheckOptions", flags)) as checker:
         if checker.ail:
             say(f"AILang compiler: {checker.ail}")
+        loaded = without_mended(loaded, checker)
         findings = preflight(loaded.plan, loaded.references, checker, thorough=True)
     for problem in findings.problems:
         show(f"FAILED {problem}")

@@ -193,8 +193,10 @@ def _programs(plan: Plan, references: References, *, thorough: bool) -> Iterator
 
 
 def _empty(task: Task) -> Submission:
-    """With no file of its own, a submission leaves the task's stubs in place."""
-    return {} if task.solution_files else ""
+    """The task's stubs stay in place."""
+    if not task.solution_files:
+        return ""
+    return {name: "" for name in task.solution_files if name not in task.files}
 
 
 def _keeps_its_preset(cohort: Cohort) -> bool:
