@@ -5,7 +5,6 @@ from attrs import evolve
 from ...events.types import first_failure
 from ..checks.blame import GREEN, ending, refusal
 from ..checks.interface import Checker, Job, Outcome, Verdict
-from ..conversation.submission import Chosen
 
 _DENIALS_SHOWN = 4
 _ONLY_CONFINED = "It does so only under confinement"
@@ -29,7 +28,7 @@ def confinement_trouble(checker: Checker, job: Job, confined: Outcome) -> str | 
 
 
 def _confinement_matters(checker: Checker, job: Job, confined: Outcome) -> bool:
-    if isinstance(confined, Verdict) and Chosen(job.program).is_empty and not job.tries_match:
+    if isinstance(confined, Verdict) and not job.program and not job.tries_match:
         is_quiet = not first_failure(confined.steps).stderr
         if confined.error_class is None or (confined.error_class == "output" and is_quiet):
             return False  # An empty program that ran well.

@@ -33,8 +33,8 @@ _NOT_EXECUTABLE = (126, 127)
 _NO_SUCH_FILE = re.compile(r"No such file|Cannot find module|[Cc]an(no|')t open")
 _NUMBERS = re.compile(r"\d+")
 _MATCH_MEND = (
-    "Mend the command. It may import the modules beside it if they lie in a folder of their own, "
-    "below the experiment's."
+    "Mend the command or, if it is right, prove that with a reference. It can import the modules "
+    "beside it if they lie in a folder of their own, below the experiment's."
 )
 
 
@@ -110,24 +110,33 @@ class _Trial:
     def try_match_commands(self, references: References) -> None:
         """A reference has tried the command on its task already."""
         plan, checker = self._plan, self._checker
+        matches = {name: c.match or plan.settings.match for name, c in plan.cohorts.items()}
+        judged = {name for name, match in matches.items() if not isinstance(match, str)}
+        judged = set(filter(self._expects_outputs, judged))
         jobs: dict[object, tuple[None, Job]] = {}
         for name, task_id in plan.pairs():
-            cohort, task = plan.cohorts[name], plan.task_for(name, task_id)
-            match = cohort.match or plan.settings.match
-            if not isinstance(match, str) and (name, task_id) not in references and not task.test:
-                key = (match, task_id, task.stdin, task.expected_stdout, task.cases)
-                jobs.setdefault(key, (None, Job(name, task, "", tries_match=True)))
+            if name in judged and (name, task_id) not in references:
+                task = plan.task_for(name, task_id)
+                key = (matches[name], task_id, task.stdin, task.expected_stdout, task.cases)
+                if not task.test:
+                    jobs.setdefault(key, (None, Job(name, task, "", tries_match=True)))
         for _, job, outcome in check_all(checker.submit, checker.slots, jobs.values()):
             if isinstance(outcome, CheckFault):
-                problem = f"on the expected output, {outcome.detail}\n{_MATCH_MEND}"
-            elif outcome.error_class and job.cohort not in self.baselines:
-                # Had a reference been green, the expected text might be a pattern or a hint.
-                said = first_failure(outcome.steps).stderr.strip()[-1000:]
-                mend = "Mend the command or, if it is right, prove that with a reference."
-                problem = f"the match command rejects the expected output. {mend}\n{said}".strip()
+                problem = f"on the expected output, {outcome.detail}"
+            elif outcome.error_class and job.task.expected_stdout.strip():
+                said = first_failure(outcome.steps).stderr[-1000:]
+                problem = f"the match command rejects the expected output.\n{said}".strip()
             else:
                 continue
-            self._note(job, problem + self._diagnosis(job, outcome), _gist(outcome))
+            problem += f"\n{_MATCH_MEND}{self._diagnosis(job, outcome)}"
+            self._note(job, problem, _gist(outcome))
+
+    def _expects_outputs(self, name: str) -> bool:
+        """Not if a green reference shows the expected text to be a pattern or a hint."""
+        if name not in self.baselines:
+            return True
+        job = evolve(baseline_job(self._plan, name, self.baselines[name]), tries_match=True)
+        return ending(self._checker.submit(job).result()) == GREEN
 
     def settle_baseline(self, name: str, first_task: str) -> None:
         """For a cohort that has no reference: its preset's program, or else an empty one."""
@@ -162,7 +171,9 @@ class _Trial:
             if len(tasks) <= 1:
                 yield f"{'/'.join((cohort, *tasks))}: {wording}"
                 continue
-            named = tasks if len(tasks) <= _TASKS_NAMED else [*tasks[:_TASKS_NAMED], "..."]
+            # Where some references pass, the author needs to know just which tasks do not.
+            is_listed = len(tasks) <= _TASKS_NAMED or cohort in self._quickest
+            named = tasks if is_listed else [*tasks[:_TASKS_NAMED], "..."]
             yield f"{cohort}, {len(tasks)} tasks ({', '.join(named)}): {wording}"
 
     def _note(self, job: Job, problem: str, gist: str) -> None:

@@ -19,6 +19,13 @@ def test_verify_reports_one_failure_once_with_a_count(study):
     assert "FAILED sh, 12 tasks (t00, t01, t02, ...): the reference fails" in found
 
 
+def test_verify_names_every_task_whose_reference_fails_where_others_pass(study):
+    for name in "abcde":
+        study.task(name)
+        study.write(f"tasks/{name}.reference.sh", "echo ok" if name == "a" else "exit 3")
+    assert "sh, 4 tasks (b, c, d, e)" in harness("verify", study.save(), expect=1).stdout
+
+
 @pytest.mark.parametrize(
     ("script", "said"),
     [("import rules", "No module named 'rules'"), ("raise SystemExit(1)", "rejects the expected")],
