@@ -18,7 +18,7 @@ Kind = Literal["spec", "toolchain", "cohort", "model", "settings", "tasks", "har
 _NAMES_SHOWN = 8
 _LONGEST_VALUE = 80
 _MOST_LINES_TO_ALIGN = 3000  # Aligning takes quadratic time.
-_TOOLCHAIN_KEYS = {"language", "stages", "run", "env", "uses", "version", "files"}
+_TOOLCHAIN_KEYS = {"language", "stages", "run", "env", "uses", "writable", "version", "files"}
 _UNCOMPARED = {"spec", "spec_digest", "placeholders", "ablation", "concurrency", "artifacts"}
 
 
