@@ -9,7 +9,7 @@ from attrs import evolve
 from ...events.codec import converter
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings
-from .models import changed, name_of
+from .models import name_of, resumed_models
 from .shape import Document, Place, fields_of, structure, suggestion
 
 
@@ -45,12 +45,12 @@ def changed_plan(plan: Plan, changes: Changes, answered: Collection[str]) -> Pla
     for name in names:
         if name not in plan.models:
             raise InputError(f"--model {name} is not in this run. {suggestion(name, plan.models)}")
-    models = changed({name: plan.models[name] for name in names}, model_changes(changes))
+    models = resumed_models(plan, names, model_changes(changes), has_spent=bool(answered))
     for name, model in models.items():
         if model.id != plan.models[name].id and name in answered:
             raise InputError(f"--set id: {name} has already replied. Start a new run instead.")
     settings = changed_settings(plan.settings, changes)
-    return evolve(plan, settings=settings, models=plan.models | models)
+    return evolve(plan, settings=settings, models=models)
 
 
 def asked_anew(before: Plan, now: Plan) -> set[str]:
