@@ -121,6 +121,8 @@ _JAVA = Dialect(
         (r"^([ \t]*)private ", r"\1"),
         (r"\bvoid main\(", "void unusedMain("),
     ),
+    # Tests that begin by closing the function end by closing its class.
+    test_rewrites=((r"\A\s*\}([\s\S]*)\}\s*\Z", r"\1"),),
     template="""@PROGRAM@
 class HiddenTests extends @CLASS@ {
 @TEST@
@@ -238,10 +240,10 @@ cat(sprintf("%.0f\\n", @LEFT@ + @RIGHT@))
 
 _RACKET = Dialect(
     definition=r"^\(define +\(?@NAME@[\s)]",
-    not_code=rf"#\\.|;.*|#\|[\s\S]*?(?:\|#|\Z)|{_DOUBLE}",
+    not_code=r"#\\.|;.*|#\|[\s\S]*?(?:\|#|\Z)|" + r'"(?:\\.|[^"\\])*"?',
     brackets="()",
     opening=r"^#lang .*\n",
-    rewrites=((r"^#lang racket/base", "#lang racket"), (r"^\(module[+*] main\b", "(module+ idle")),
+    rewrites=((r"^#lang racket/base", "#lang racket"),),
     default_prefix="#lang racket\n",
     # rackunit only reports a failure, unless it is told to raise it.
     template="""(require (only-in rackunit current-check-around))
@@ -250,6 +252,7 @@ _RACKET = Dialect(
 (current-check-around (lambda (check) (check)))
 @TEST@
 (displayln (+ @LEFT@ @RIGHT@))
+(exit 0)
 """,
     is_compiled=True,
 )

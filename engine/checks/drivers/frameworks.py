@@ -115,7 +115,9 @@ def _pytest(task: Task, cohort: Cohort, proof: Proof) -> Additions:
 
 def _cargo(task: Task, cohort: Cohort, proof: Proof) -> Additions:
     files = {name: text + proof.filled(_CARGO) for name, text in _rust_tests(task).items()}
-    return Additions(files, evolve(cohort, env=cohort.env | {"RUST_TEST_THREADS": "1"}))
+    # One job at a time also keeps the order of the compiler's messages.
+    env = cohort.env | {"RUST_TEST_THREADS": "1", "CARGO_BUILD_JOBS": "1"}
+    return Additions(files, evolve(cohort, env=env))
 
 
 def _go(task: Task, cohort: Cohort, proof: Proof) -> Additions:

@@ -58,9 +58,7 @@ class Dialect:
 
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
         # Published tests may begin by closing the function, which is closed by now.
-        test = _rewritten(_CLOSING.sub("", task.test), self.test_rewrites)
-        if (surplus := -self._balance(test)) > 0:
-            test = test.rsplit(self.brackets[1], surplus)[0]
+        test = _CLOSING.sub("", _rewritten(task.test, self.test_rewrites))
         details = self.details(program, task) | {"program": program, "file": cohort.program}
         return self._in_order(proof.filled(self.template, test=test, **details))
 
@@ -75,14 +73,12 @@ class Dialect:
         found = re.search(pattern, self._code(text), re.MULTILINE)
         return found and text.rfind("\n", 0, found.start()) + 1
 
-    def _balance(self, text: str) -> int:
+    def _depth(self, text: str) -> int:
+        """How many brackets it leaves open."""
         if not self.brackets:
             return 0
         code = self._code(text)
-        return code.count(self.brackets[0]) - code.count(self.brackets[1])
-
-    def _depth(self, text: str) -> int:
-        return max(0, self._balance(text))
+        return max(0, code.count(self.brackets[0]) - code.count(self.brackets[1]))
 
     def _has_ended(self, body: str) -> bool:
         depths = [len(blanks) for blanks in _INDENTATION.findall(self._code(body))]
