@@ -16,7 +16,7 @@ from ..paths import portable
 from .changes import Changes, changed_settings, model_changes
 from .cohorts import located, read_cohorts
 from .files import read_toml
-from .models import changed, chosen, load_models
+from .models import load_models
 from .shape import Document, Place, fields_of, refuse_unknown, structure, suggestion
 from .tasks import TaskSet, check_fit, load_tasks
 
@@ -110,9 +110,8 @@ def _models(data: Document, overrides: Overrides, here: Path, place: Place) -> d
     mock = overrides.get("mock")
     tables = structure(data.get("models", {}), dict[str, Any], place / "models")
     wanted = list(overrides.get("models") or (["mock"] if mock and not tables else []))
-    has_endpoint = bool(mock or overrides.get("base_url"))
-    models = chosen(load_models(tables, here, place / "models"), wanted, has_endpoint=has_endpoint)
-    return changed(models, model_changes(overrides))
+    changes = model_changes(overrides)
+    return load_models(tables, here, place / "models", wanted, changes, is_scripted=bool(mock))
 
 
 def _refuse_with_replies(overrides: Overrides) -> None:

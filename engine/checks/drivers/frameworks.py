@@ -49,13 +49,8 @@ fn zzzz_last() {
 # Examples run after all tests, and those of the external package run last.
 _GO = """package @PACKAGE@_test
 
-import (
-	"os"
-	"strconv"
-)
-
 func Example_last() {
-	os.Stderr.WriteString(strconv.FormatInt(@LEFT@+@RIGHT@, 10) + "\\n")
+	println(int64(@LEFT@) + @RIGHT@)
 	// Output:
 }
 """

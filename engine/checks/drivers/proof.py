@@ -33,10 +33,10 @@ class Proof:
         *stages, run = verdict.steps
         if run.case is None:
             return verdict
-        stdout, printed = re.subn(rf"{self._left + self._right}\n?", "", run.stdout)
-        run, error_class = evolve(run, stdout=stdout), verdict.error_class
+        line = re.compile(rf"{self._left + self._right}\n?")
+        printed = len(line.findall(f"{run.stdout} {run.stderr}"))
+        run = evolve(run, stdout=line.sub("", run.stdout), stderr=line.sub("", run.stderr))
+        error_class = verdict.error_class
         if error_class is None and printed < times:
             run, error_class = evolve(run, limit=EARLY_EXIT, failed=True), "runtime"
-        elif error_class:  # Feedback reads stderr, and many frameworks report on stdout.
-            run = evolve(run, stderr=stdout + run.stderr)
         return evolve(verdict, steps=(*stages, run), error_class=error_class)

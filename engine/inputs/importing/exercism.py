@@ -43,8 +43,7 @@ _COMMANDS: dict[str, Document] = {
     },
     "go": {
         "stages": [
-            {"name": "compile", "command": ["go", "build", "."]},
-            {"name": "link", "command": ["go", "test", "-c", "-o", "tests"], "hidden": True},
+            {"name": "compile", "command": ["go", "test", "-c", "-o", "tests"], "hidden": True}
         ],
         "run": ["./tests"],
     },
