@@ -125,9 +125,15 @@ def _billed(setback: Setback, draft: Draft) -> Setback:
     return setback._replace(usage=reported_usage(draft.counts), cost=reported_cost(draft.counts))
 
 
+def _has_text(draft: Draft) -> bool:
+    """Spaces, tabs and line ends together may be a program, in the language Whitespace."""
+    content = draft.content.getvalue()
+    return bool(content.strip()) or all(blank in content for blank in " \t\n")
+
+
 def _is_void(draft: Draft) -> bool:
     """Whether nothing shows that a model ran: no text, no tokens, and no reason to have stopped."""
-    if draft.content.getvalue().strip() or draft.reasoning.tell() or draft.refusal.tell():
+    if _has_text(draft) or draft.reasoning.tell() or draft.refusal.tell():
         return False
     usage = reported_usage(draft.counts)
     if draft.finish_reason is None:
@@ -149,7 +155,7 @@ def _flaw(request: Request, draft: Draft, usage: Usage) -> Setback | None:
             f"the prompt stays at about {usage.prompt_tokens} tokens as the history grows, so the "
             "server probably drops messages. Enlarge its window (Ollama: OLLAMA_CONTEXT_LENGTH)",
         )
-    is_empty = not draft.content.getvalue().strip() and reason not in CUT_OFF
+    is_empty = not _has_text(draft) and reason not in CUT_OFF
     if is_empty and not retries_spent(request, faults.EMPTY_REPLY):
         return Setback(faults.EMPTY_REPLY, "the reply has no text")
     return None

@@ -135,6 +135,7 @@ class _DeadlineReader(io.RawIOBase):
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._sock = sock
         self._raw = raw  # Holds the socket open.
+        self._descriptor = raw.fileno()
         self._left = sock.gettimeout() or 0
         self._tick = min(max(self._left / 10, 0.05), 1)
         self._started = self._checked = time.monotonic()
@@ -145,7 +146,7 @@ class _DeadlineReader(io.RawIOBase):
         """Wake less often as a stream grows old. Waking for every token costs more than reading."""
         if not isinstance(self._sock, SSLTransport):  # TLS inside TLS hides what has arrived.
             self._arrivals = select.poll()
-            self._arrivals.register(self._raw, select.POLLIN)
+            self._arrivals.register(self._descriptor, select.POLLIN)
 
     def hurry(self) -> None:
         self._arrivals = None

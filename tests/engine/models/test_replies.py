@@ -12,6 +12,7 @@ from fake_provider import (
     attempts,
     completion,
     completion_body,
+    error,
     provider_for,
     request,
     respond,
@@ -65,6 +66,10 @@ def test_an_empty_reply_stands_the_second_time():
     assert (verdict(first), second.content) == (("empty_reply", "retry"), "")
 
 
+def test_a_whitespace_program_is_not_empty():
+    assert ask_once(completion("   \t\n\t\n \t\n\n\n")).content == "   \t\n\t\n \t\n\n\n"
+
+
 def test_padding_unknown_fields_and_a_filters_own_error_are_no_fault():
     body = completion_body("P") | {"error": None, "message": "ok", "logprob": float("nan")}
     body["choices"][0]["content_filter_results"] = {"error": {"code": "content_filter_error"}}
@@ -98,6 +103,19 @@ ESTIMATE = Usage(5, 2, estimated=True)
         ({**USAGE, "prompt_tokens": None}, Usage(10, 5)),
         ({**USAGE, "prompt_cache_hit_tokens": 99}, Usage(10, 5, 10)),
         ({**USAGE, "prompt_tokens": 10.0, "prompt_tokens_details": None}, Usage(10, 5)),
+        (
+            {**USAGE, "prompt_tokens_details": {"cached_tokens": 2, "cache_write_tokens": 7}},
+            Usage(10, 5, 2, cache_write_tokens=7),
+        ),
+        ({**USAGE, "cache_creation_input_tokens": 7}, Usage(10, 5, cache_write_tokens=7)),
+        (
+            {
+                "prompt_tokens": 10,
+                "completion_tokens": 10,
+                "completion_tokens_details": {"reasoning_tokens": 500},
+            },
+            Usage(10, 510, 0, 500),
+        ),
         ({"prompt_tokens": 10}, Usage(10, 2, estimated=True)),
         ({"total_tokens": 50}, Usage(48, 2, estimated=True)),
         (None, ESTIMATE),
@@ -112,6 +130,21 @@ ESTIMATE = Usage(5, 2, estimated=True)
 def test_usage(reported, expected):
     reply = ask_once(completion(usage=reported))
     assert (reply.usage, reply.cost) == (expected, None)
+
+
+@pytest.mark.parametrize(
+    ("cost", "is_byok", "billed"), [(0, True, 0.25), (0.5, True, 0.75), (0.25, False, 0.25)]
+)
+def test_a_key_of_ones_own_is_billed_beside_the_routers_fee(cost, is_byok, billed):
+    money = {"cost": cost, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 0.25}}
+    assert ask_once(completion(usage=USAGE | money)).cost == billed
+
+
+def test_an_error_for_reaching_the_cap_is_a_billed_turn_that_was_cut_off():
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    reply = ask_once(error(400, said), max_tokens=70)
+    assert (reply.content, reply.finish_reason) == ("", "length")
+    assert reply.usage == Usage(5, 70, estimated=True)
 
 
 def test_the_worst_case_is_prompt_bytes_plus_the_cap():
