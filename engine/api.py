@@ -19,7 +19,9 @@ from .inputs.shape import Place, refuse_unknown
 from .runs.comparing import read_comparisons
 from .runs.reading import read_scores
 from .runs.reporting import write_html_report
-from .runs.sweeping import Run, resume_run, start_run
+from .runs.resuming import resume_run
+from .runs.starting import start_run
+from .runs.sweeping import Run
 
 __all__ = [
     "Comparison",

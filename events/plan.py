@@ -51,6 +51,7 @@ class Settings:
     all_cases: bool = False
     baseline: str | None = None
     metric: Literal["green", "first_attempt", "by_turn", "repair"] = "green"
+    artifacts: bool = True
     stop_early: bool = False
     margin: Annotated[float, Range(0, 1)] | None = None
 

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import Factory, frozen
 
 from .model import Model, Usage
-from .plan import Key, Plan, Settings
+from .plan import Key, Plan, Settings, Sources
 from .task import Submission
 
 Status = Literal[
@@ -85,8 +85,11 @@ class SweepStarted:
 
 @frozen
 class SettingsChanged:
+    """`sources` are given where the experiment's folder has moved."""
+
     settings: Settings
     models: dict[str, Model]
+    sources: Sources | None = None
 
 
 @frozen

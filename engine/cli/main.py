@@ -1,5 +1,6 @@
 """The entry point, which turns every fault of the user's or the machine's into a message."""
 
+import errno
 import gc
 import io
 import os
@@ -10,12 +11,12 @@ import click
 
 from ...events.errors import HarnessError
 from .. import VERSION
-from . import authoring, comparing, importing, rechecking, reporting, results, sweeping
+from . import authoring, comparing, importing, languages, rechecking, reporting, results, sweeping
 from .options import say
 
 # Imports and folds make many objects and few cycles, so the default of 700 only costs time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_MODULES = (sweeping, authoring, importing, rechecking, results, comparing, reporting)
+_MODULES = (sweeping, authoring, importing, languages, rechecking, results, comparing, reporting)
 _OWN_FLAGS = ("--help", "-h", "--version")
 _WRONG_PATH = (
     FileNotFoundError,
@@ -56,6 +57,9 @@ def invoke(arguments: list[str]) -> int:
         say(f"error: {error}")
         return error.exit_status
     except OSError as error:
+        if error.errno == errno.EMFILE:
+            say("error: the limit on open files is too low. Raise it, as with `ulimit -n 1024`.")
+            return 1
         say(f"error: {error.filename or 'the system says'}: {error.strerror or error}")
         is_a_wrong_path = isinstance(error, _WRONG_PATH)
         return 2 if is_a_wrong_path else 1
@@ -63,6 +67,12 @@ def invoke(arguments: list[str]) -> int:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A closed stream's number would go to the next file that is opened, such as the log.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            stream = open(os.devnull, mode)  # noqa: SIM115 (it lasts as long as the process)
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

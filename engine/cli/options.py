@@ -88,6 +88,9 @@ changes = together(
     click.option("--max-tokens", type=int, help="The output cap of one reply."),
     click.option("--deadline", type=float, help="Seconds for one call."),
     click.option(
+        "--artifacts/--no-artifacts", default=None, help="Write the per-turn files [yes]."
+    ),
+    click.option(
         "--set",
         "model_settings",
         metavar="KEY=VALUE",
@@ -106,6 +109,8 @@ sweep = together(
     click.option(
         "--show-expected", is_flag=True, default=None, help="Feedback gives the expected output."
     ),
+    click.option("--stop-early", is_flag=True, default=None, help="Stop once the answer is clear."),
+    click.option("--margin", type=float, help="With it, a difference this small counts as none."),
     click.option("--reuse", type=PATH, multiple=True, help="Take identical replies from this run."),
     click.option("--dry-run", is_flag=True, help="Check everything, forecast, and spend nothing."),
     where,

@@ -50,10 +50,7 @@ def status(run: Path) -> None:
     from ...projections.render.status import status_text
 
     running = is_being_written(log_path(run))
-    state = Replay(run).finish()
-    options.show(
-        status_text(state.scores, running, (state.scores.spent.tokens, state.scores.spent.money))
-    )
+    options.show(status_text(Replay(run).finish().scores, running))
 
 
 @click.command()

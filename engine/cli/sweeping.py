@@ -56,11 +56,13 @@ def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> i
 @options.model
 @options.changes
 @click.option("--retry-all", is_flag=True, help="Also ask again what was filtered or too large.")
+@click.option("--to-end", is_flag=True, help="Also run the tasks that --stop-early skipped.")
+@click.option("--here", type=PATH, help="Where the experiment's folder is now, if it has moved.")
 @options.where
 def resume(run: Path, **flags: Any) -> int:
     """Go on from a run's log. --model chooses the models that a change is for."""
     from ..inputs.changes import Resumption
-    from ..runs.sweeping import resume_run
+    from ..runs.resuming import resume_run
     from .progress import display
 
     return _conclude(
@@ -76,7 +78,7 @@ def demo(out: Path, **flags: Any) -> int:
     from ...projections.render.summary import headline
     from ..inputs import bundled
     from ..runs.reporting import write_html_report
-    from ..runs.sweeping import start_run
+    from ..runs.starting import start_run
     from .progress import display
 
     say("The replies are scripted, not a model's. The compiler, the log and the scores are real.")
@@ -91,7 +93,7 @@ def demo(out: Path, **flags: Any) -> int:
 
 
 def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
-    from ..runs.sweeping import start_run
+    from ..runs.starting import start_run
     from .progress import display
 
     where = cast("CheckOptions", flags)
@@ -105,7 +107,7 @@ def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:
 
 def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     from ...projections.render.summary import headline
-    from ..models.interface import LASTING_CAUSES
+    from ..models.interface import LASTING_CAUSES, NOT_IMPORTED
 
     stop, status = result.stop, result.scores.run_status
     again = ["xmodel-harness", "resume", str(result.folder)]
@@ -122,13 +124,18 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     if stop.detail:
         say(f"\nStopped ({stop.cause}): {stop.detail}")
     if status == "incomplete" or stop.detail:
-        causes = {row.cause for row in rows if not row.measured}
+        causes = {row.cause for row in rows if not row.measured and row.status != "skipped"}
+        if causes == {NOT_IMPORTED}:
+            say("The run is incomplete, as the replies leave out some tasks. Select with --task.")
+            return 1
         if causes <= LASTING_CAUSES and not stop.detail:
             again.append("--retry-all")
             say(f"The rest failed as {', '.join(sorted(causes))}, and would again as things stand.")
             say("First change the server, or the model's settings with --set.")
         say(f"The run is incomplete. To go on:\n  {shlex.join(again)}")
         return 1
+    if any(row.status == "skipped" for row in rows):
+        say(f"It stopped early. To run the skipped tasks too:\n  {shlex.join(again)} --to-end")
     if status == "budget_exceeded":
         has_money = result.scores.plan.settings.cost_budget is not None
         flag = "--token-budget N --cost-budget X" if has_money else "--token-budget N"

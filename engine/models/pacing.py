@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections import deque
 
 _LEAST_ASSUMED_RATE = 50  # Calls a second, where too few have started to tell the real rate.
@@ -19,25 +18,11 @@ class Pacer:
 
     def __init__(self, requests_per_second: float | None) -> None:
         self._least_gap = 1 / requests_per_second if requests_per_second else 0
-        self._cancelled = threading.Event()
-        self._turnstile = threading.Lock()  # Only its holder watches the clock; the rest queue.
         self._lock = threading.Lock()
         self._starts = deque([-math.inf], maxlen=1024)
         self._slowed_at = self._paused_until = -math.inf
         self._slowed_gap = 0.0
         self._recovery = 1.0
-
-    def admit(self, delay: float) -> bool:
-        """Wait for `delay` and then for a turn. False if cancelled."""
-        if delay and self._cancelled.wait(delay):
-            return False
-        with self._turnstile:
-            while not self._cancelled.is_set():
-                wait = self.claim(time.monotonic())
-                if not wait:
-                    return True
-                self._cancelled.wait(wait)
-        return False
 
     def claim(self, now: float) -> float:
         """Count a call as started and return 0, or return how long it has yet to wait."""
@@ -59,8 +44,8 @@ class Pacer:
                 self._slowed_at = now
             self._paused_until = max(self._paused_until, now + pause)
 
-    def cancel(self) -> None:
-        self._cancelled.set()
+    def pause_left(self, now: float) -> float:
+        return max(self._paused_until - now, 0)
 
     def _gap(self, now: float) -> float:
         recovered = max(now - self._paused_until, 0) / self._recovery

@@ -1,19 +1,23 @@
 """What a plan will cost, before it runs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import frozen
 
 from ...events.dialogue import messages
-from ...events.model import BYTES_PER_TOKEN, Usage
+from ...events.model import BYTES_PER_TOKEN, Usage, cost_of
 from ...events.plan import Key, Plan
 from ...events.task import listing
 from ...projections.analysis.statistics import detectable_difference
+from ...projections.render.layout import counted, money
 from ..checks.checkers import CheckOptions
 from ..inputs.experiment import Experiment
-from .sweeping import prepared
+from ..sweep.reuse import Recall
+from .pilot import Projection, project
+from .starting import prepared
 
 _SHORT_REPLY = 100  # Tokens.
 _LONG_FEEDBACK = 1000
@@ -33,41 +37,67 @@ def dry_run(experiment: Experiment, out: Path, reuse: Sequence[Path], where: Che
         *([f"AILang compiler: {start.ail}"] if start.ail else []),
         f"references: {len(experiment.references):,}, all green",
         f"protections: {protections}",
-        forecast(experiment.plan),
-        *(["  (before --reuse, whose replies are free)"] if reuse else []),
+        *forecast(experiment.plan, services.recall),
     ]
     return "\n".join((*lines, "Nothing was spent."))
 
 
-def forecast(plan: Plan) -> str:
+def forecast(plan: Plan, recall: Recall | None) -> Iterator[str]:
     settings = plan.settings
-    pairs = list(plan.pairs())
-    low, high = _bound(plan, worst=False), _bound(plan, worst=True)
-    lines = [
-        f"conversations: {len(pairs) * len(plan.models) * settings.samples:,} (models "
-        f"{len(plan.models)}, cohorts {len(plan.cohorts)}, tasks {len(plan.tasks):,}, samples "
-        f"{settings.samples}), each of up to {settings.max_turns} turns",
-        f"tokens: about {low.tokens:,} to {high.tokens:,}"
-        + _against(low.tokens, high.tokens, settings.token_budget, f"{settings.token_budget:,}"),
-    ]
-    if low.money is None or high.money is None:
-        lines.append("money: unknown, as not every model has a `price`")
-    else:
-        cap = settings.cost_budget
-        against = (
-            ", with no budget" if cap is None else _against(low.money, high.money, cap, f"{cap:g}")
-        )
-        lines.append(f"money: about {low.money:,.4f} to {high.money:,.4f}{against}")
-    lines.append(
-        f"  (from one {_SHORT_REPLY}-token reply each, to every turn at the output cap; "
-        f"{BYTES_PER_TOKEN} bytes a token)"
+    yield (
+        f"conversations: {sum(1 for _ in plan.conversations()):,} (models {len(plan.models)}, "
+        f"cohorts {len(plan.cohorts)}, tasks {len(plan.tasks):,}, samples {settings.samples}), "
+        f"each of up to {counted(settings.max_turns, 'turn')}"
     )
-    tasks = min(sum(cohort == name for cohort, _ in pairs) for name in plan.cohorts)
-    if (difference := detectable_difference(tasks, settings.samples)) is None:
-        lines.append(f"detectable difference: none, as {tasks} tasks are too few. Add tasks.")
+    if plan.imported is not None:
+        yield "tokens: none, as the replies are imported"
+    elif projection := recall and project(plan, recall):
+        yield from _from_a_pilot(plan, projection)
     else:
-        lines.append(f"detectable difference: about {difference * 100:.0f} points of green rate")
-    return "\n".join(lines)
+        yield from _costs(plan, _bound(plan, worst=False), _bound(plan, worst=True))
+        yield (
+            f"  (from one {_SHORT_REPLY}-token reply each, to every turn at the output cap; "
+            f"{BYTES_PER_TOKEN} bytes a token)"
+        )
+        yield "  For a close figure, run a few tasks with each model, and name that run in --reuse."
+    tasks = min(Counter(cohort for cohort, _ in plan.pairs()).values())
+    if (difference := detectable_difference(tasks, settings.samples)) is None:
+        yield f"detectable difference: none, as {tasks} tasks are too few. Add tasks."
+    else:
+        yield f"detectable difference: about {difference * 100:.0f} points of green rate"
+
+
+def _from_a_pilot(plan: Plan, projection: Projection) -> Iterator[str]:
+    def scaled(factor: float) -> _Bound:
+        cost = None if projection.money is None else projection.money * factor
+        return _Bound(round(projection.tokens * factor), cost)
+
+    error = projection.error or 0
+    yield from _costs(plan, scaled(max(1 - error, 0)), scaled(1 + error), scaled(1))
+    method = "with its 95% interval" if projection.error is not None else "too few for an interval"
+    yield (
+        f"  (for the {counted(projection.new, 'conversation')} with no recorded first reply, "
+        f"projected from the {projection.pilot:,} that --reuse measured, {method})"
+    )
+
+
+def _costs(plan: Plan, low: _Bound, high: _Bound, likely: _Bound | None = None) -> Iterator[str]:
+    def about(in_words: Callable[[_Bound], str]) -> str:
+        span = f"{in_words(low)} to {in_words(high)}"
+        if low == high:
+            return f"about {in_words(low)}"
+        return f"about {in_words(likely)} ({span})" if likely else f"about {span}"
+
+    tokens, cap = plan.settings.token_budget, plan.settings.cost_budget
+    outlook = _against(low.tokens, high.tokens, tokens, f"{tokens:,}")
+    yield f"tokens: {about(lambda bound: f'{bound.tokens:,}')}{outlook}"
+    if low.money is None or high.money is None:
+        yield "money: unknown, as not every model has a `price`"
+        return
+    outlook = (
+        ", with no budget" if cap is None else _against(low.money, high.money, cap, f"{cap:g}")
+    )
+    yield f"money: {about(lambda bound: money(bound.money))}{outlook}"
 
 
 def _against(low: float, high: float, budget: float, shown: str) -> str:
@@ -76,14 +106,15 @@ def _against(low: float, high: float, budget: float, shown: str) -> str:
 
 
 def _bound(plan: Plan, *, worst: bool) -> _Bound:
-    tokens, money = 0, 0.0
+    tokens, cost = 0, 0.0
     for name, model in plan.models.items():
         for cohort, task in plan.pairs():
             for usage in _calls(plan, Key(name, cohort, task, 1), worst=worst):
                 tokens += usage.total
-                money += model.price.of(usage) if model.price else math.nan
+                priced = cost_of(plan.models, name, usage, batch=model.batch)
+                cost += math.nan if priced is None else priced
     samples = plan.settings.samples
-    return _Bound(tokens * samples, None if math.isnan(money) else money * samples)
+    return _Bound(tokens * samples, None if math.isnan(cost) else cost * samples)
 
 
 def _calls(plan: Plan, key: Key, *, worst: bool) -> Iterator[Usage]:

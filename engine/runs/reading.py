@@ -28,11 +28,10 @@ def rebuild(run: Path, out: Path, *, max_turns: int | None = None, artifacts: bo
     out.mkdir(parents=True, exist_ok=True)
     write_outputs(out, scores)
     if artifacts:
-        rebuild_artifacts(run, out, max_turns)
+        rebuild_artifacts(Replay(run, max_turns=max_turns), out)
 
 
-def rebuild_artifacts(run: Path, out: Path, max_turns: int | None = None) -> None:
-    replay = Replay(run, max_turns=max_turns)
+def rebuild_artifacts(replay: Replay, out: Path) -> None:
     for key, turns in replay.conversations():
         write_turns(out, replay.state.plan, key, turns)
 

@@ -1,54 +1,52 @@
-"""Starting a run and resuming one: every refusal first, then the sweep, then the outputs."""
+"""One sweep of a run, new or resumed, with its display, its signals and its outputs."""
 
-import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
-from datetime import UTC, datetime
 from pathlib import Path
+from typing import Protocol
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from ...events.errors import DiskError, InputError
-from ...events.log import LOG_NAME, log_path
-from ...events.plan import Key, Plan
+from ...events.errors import DiskError
 from ...events.types import (
     CallFailed,
     ConversationEnded,
     Event,
     ProgramChecked,
-    RunStarted,
-    SettingsChanged,
     SweepStarted,
     SweepStopped,
 )
-from ...events.writer import LogFile, LogWriter, sync_folder
+from ...events.writer import LogWriter
 from ...projections.folds.conversation import Conversation
-from ...projections.folds.replay import Replay
 from ...projections.folds.scores import Scores
 from ...projections.folds.state import RunState
 from ...projections.render.outputs import write_outputs, write_status
 from ...projections.render.turn_files import write_last_turn, write_turns
-from .. import VERSION
-from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
 from ..checks.interface import Checker
-from ..inputs.changes import Resumption, asked_anew, changed_plan
-from ..inputs.experiment import Experiment
-from ..models.interface import Provider
-from ..models.providers import open_providers
+from ..checks.sharing import SharedChecks
+from ..models.interface import NOT_IMPORTED, Provider
 from ..notices import notice
-from ..paths import portable
 from ..sweep.inbox import Inbox
-from ..sweep.loop import Effects, Observer, Sweep
+from ..sweep.journal import Observer
+from ..sweep.lane import Lane
+from ..sweep.ledger import LOST
+from ..sweep.loop import Effects, Sweep
 from ..sweep.reuse import Recall
-from ..sweep.schedule import due
-from .cautions import warn_of_edited_specs, warn_of_same_samples, warn_of_strays
-from .preflight import require_health, require_sameness
-from .reading import rebuild_artifacts
+from ..sweep.schedule import Schedule
 
-Display = Callable[[Path, RunState, int], AbstractContextManager[Observer | None]]
+_SECONDS_BETWEEN_LIKE_FAULTS = 20
+
+
+class Watcher(Protocol):
+    def observe(self, event: Event, conversation: Conversation | None, /) -> None: ...
+    def watch(self, lanes: Mapping[str, Lane], /) -> None: ...
+
+
+Display = Callable[[Path, RunState, int], AbstractContextManager[Watcher | None]]
 """Shows a sweep while it lasts. It is given the folder, the state and how many are due."""
 
 
@@ -65,165 +63,79 @@ class Run:
 class Services:
     checker: Checker
     providers: dict[str, Provider]
-    recall: Recall
+    recall: Recall | None
 
 
 def no_display(_folder: Path, _state: RunState, _due: int) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-@contextmanager
-def prepared(
-    experiment: Experiment, out: Path, reuse: Sequence[Path], where: CheckOptions
-) -> Generator[tuple[RunStarted, Services]]:
-    """Everything that can refuse a run, before a folder exists or a token is spent."""
-    plan = experiment.plan
-    plan = evolve(plan, sources=evolve(plan.sources, reuse=tuple(map(portable, reuse))))
-    with open_checker(plan, [out], where) as checker:
-        services = Services(checker, open_providers(plan), Recall(reuse, plan))
-        warn_of_same_samples(plan)
-        warn_of_strays(experiment)
-        if reuse:
-            notice("reuse.outlook", services.recall.outlook())
-        baselines = require_health(plan, experiment.references, checker).baselines
-        yield RunStarted(VERSION, plan, checker.toolchains, baselines, checker.ail), services
-
-
-def start_run(
-    experiment: Experiment,
-    out: Path,
-    reuse: Sequence[Path],
-    where: CheckOptions,
-    display: Display = no_display,
-) -> Run:
-    with prepared(experiment, out, reuse, where) as (start, services):
-        folder, file, writer = _create(out, start)
-        with closing(file):
-            state = RunState(start)
-            return _sweep(folder, state, writer, due(state), services, display)
-
-
-def resume_run(
-    run: Path, changes: Resumption, where: CheckOptions, display: Display = no_display
-) -> Run:
-    path = log_path(run)
-    folder = path.parent
-    with closing(LogFile(path)) as file:
-        replay = Replay(path)
-        state = replay.finish()
-        before = state.plan
-        answered = {key.model for key, row in state.scores.rows.items() if row.tokens}
-        plan = changed_plan(before, changes, answered)
-        change = SettingsChanged(plan.settings, plan.models)
-        if plan != before:
-            state.apply(change)
-        pending = due(state, plan.models if changes.get("retry_all") else asked_anew(before, plan))
-        warn_of_edited_specs(plan)
-
-        def reopen_log() -> LogWriter:
-            if aside := file.set_aside_tail(replay.end):
-                notice("log.torn_tail", f"An unfinished last line was set aside in {aside}.")
-            writer = LogWriter(file, replay.end)
-            if plan != before:
-                writer.append(change)
-            writer.sync()  # What a killed process wrote may not have reached the disk.
-            rebuild_artifacts(path, folder)
-            return writer
-
-        if not pending:
-            reopen_log()
-            with display(folder, state, 0):
-                write_outputs(folder, state.scores)
-            return Run(folder, state.scores, SweepStopped("done"))
-        with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
-            providers = open_providers(plan)
-            require_sameness(state.start, state.baselines, checker)
-            services = Services(checker, providers, Recall(_still_there(plan), plan))
-            return _sweep(folder, state, reopen_log(), pending, services, display)
-
-
-def _sweep(
+def sweep_to_its_end(
     folder: Path,
     state: RunState,
     writer: LogWriter,
-    keys: list[Key],
+    schedule: Schedule,
     services: Services,
     display: Display,
 ) -> Run:
+    begun_earlier = set(state.open)
+
     def write_files(event: Event, conversation: Conversation | None) -> None:
         if conversation and isinstance(event, ProgramChecked):
-            write_last_turn(folder, state.plan, conversation.key, conversation.turns)
+            # An earlier sweep may have left no files, and not even their folder.
+            write = write_turns if conversation.key in begun_earlier else write_last_turn
+            write(folder, state.plan, conversation.key, conversation.turns)
 
-    checker = services.checker
-    health = HealthCheck(checker, state.plan, state.baselines)
-    observers: list[Observer] = [write_files, _report_faults]
-    effects = Effects(services.providers, health.submit, checker.slots, services.recall, observers)
+    checker, has_files = services.checker, state.plan.settings.artifacts
+    check = SharedChecks(
+        HealthCheck(checker, state.plan, state.start.baselines).submit, state.plan
+    ).submit
+    observers: list[Observer] = [_FaultReporter(), *([write_files] if has_files else [])]
+    effects = Effects(services.providers, check, checker.slots, services.recall, observers)
     inbox = Inbox()
-    sweep = Sweep(state, writer, keys, effects, inbox)
-    with closing(inbox), _on_signals(sweep.interrupt):
-        try:
+    sweep = Sweep(state, writer, schedule, effects, inbox)
+    try:
+        with closing(inbox), _on_signals(sweep.interrupt):
             write_status(folder, "incomplete")
-            with display(folder, state, len(keys)) as show:
-                observers += [show] if show else []
+            with display(folder, state, len(schedule)) as watcher:
+                observers += [watcher.observe] if watcher else []
                 sweep.record(SweepStarted(checker.protections()))
-                stop = sweep.run()
-            for key, conversation in state.open.items():
+                stop = sweep.run(watcher.watch if watcher else None)
+            for key, conversation in state.open.items() if has_files else ():
                 write_turns(folder, state.plan, key, conversation.turns)
             write_outputs(folder, state.scores)
-        except (DiskError, OSError) as error:
-            stop = SweepStopped("disk_fault", str(error))
-            with suppress(OSError):
-                write_outputs(folder, state.scores)
-        finally:
-            for provider in services.providers.values():
-                provider.cancel()
+    except (DiskError, OSError) as error:
+        stop = SweepStopped("disk_fault", str(error))
+        with suppress(OSError):
+            write_outputs(folder, state.scores)
     return Run(folder, state.scores, stop)
 
 
-def _create(out: Path, start: RunStarted) -> tuple[Path, LogFile, LogWriter]:
-    """The folder takes its name only once its log can be resumed."""
-    folder = out / f"{datetime.now(UTC):%Y-%m-%d}-{os.urandom(3).hex()}"
-    unnamed = folder.with_name(f".{folder.name}")
-    try:
-        unnamed.mkdir(parents=True)
-        file = LogFile(unnamed / LOG_NAME)
-    except OSError as error:
-        raise InputError(f"--out {out}: {error.strerror}. Choose another folder.") from error
-    writer = LogWriter(file)
-    writer.append(start)
-    writer.sync()
-    sync_folder(unnamed)
-    unnamed.rename(folder)
-    sync_folder(out)
-    return folder, file, writer
+class _FaultReporter:
+    """Of calls that fail alike, as a whole batch may, one now and then speaks for the rest."""
 
+    def __init__(self) -> None:
+        self._quiet_until: dict[tuple[str, str, bool | None], float] = {}
 
-def _other_runs(folder: Path) -> Iterator[Path]:
-    return (log.parent for log in folder.absolute().parent.glob(f"*/{LOG_NAME}"))
+    def __call__(self, event: Event, _: Conversation | None) -> None:
+        if isinstance(event, CallFailed) and event.cause not in (LOST, NOT_IMPORTED):
+            kind, now = (
+                (
+                    event.conversation.model,
+                    event.cause,
+                    None if event.retry_in is None else event.retry_in > 0,
+                ),
+                time.monotonic(),
+            )
+            if now >= self._quiet_until.get(kind, now):
+                self._quiet_until[kind] = now + _SECONDS_BETWEEN_LIKE_FAULTS
+                then = f"; asking again in {event.retry_in:.1f} s" if event.retry_in else ""
+                self._say("call.failed", f"{event.detail.rstrip('.')}{then}.", event)
+        elif isinstance(event, ConversationEnded) and event.status == "unfinished":
+            self._say("check.failed", event.detail, event)
 
-
-def _still_there(plan: Plan) -> list[Path]:
-    runs = [Path(run).expanduser() for run in plan.sources.reuse]
-    for run in runs:
-        if not run.exists():
-            notice("reuse.missing", f"{run} is gone, so its replies will be bought anew.")
-    return [run for run in runs if run.exists()]
-
-
-def _report_faults(event: Event, _: Conversation | None) -> None:
-    if isinstance(event, CallFailed):
-        then = "" if event.retry_in is None else f"; asking again in {event.retry_in:.1f} s"
-        name = event.conversation.name
-        notice(
-            "call.failed",
-            f"{event.detail.rstrip('.')}{then}.",
-            cause=event.cause,
-            conversation=name,
-        )
-    elif isinstance(event, ConversationEnded) and event.status == "unfinished":
-        notice(
-            "check.failed", event.detail, cause=event.cause, conversation=event.conversation.name
-        )
+    def _say(self, key: str, message: str, event: CallFailed | ConversationEnded) -> None:
+        notice(key, message, cause=event.cause, conversation=event.conversation.name)
 
 
 @contextmanager

@@ -1,16 +1,21 @@
 """The token and money budgets. A call reserves its worst case, so they overshoot by one at most."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...events.model import Usage
 from ...events.plan import Key
+from ...events.types import CallStarted
 from ...projections.folds.state import RunState
 
 
 class _Amount(NamedTuple):
     tokens: int = 0
     money: float = 0
+
+
+def _worst_case(call: CallStarted) -> _Amount:
+    return _Amount(call.usage.total, call.cost or 0)
 
 
 class _Claims:
@@ -33,39 +38,36 @@ class Budget:
     def __init__(self, state: RunState) -> None:
         self._state = state
         self._in_flight = _Claims()
-        self._under_way = _Claims()
+        self._under_way = {name: _Claims() for name in state.plan.models}
 
     @property
     def is_spent(self) -> bool:
-        return not self._is_under(_Amount())
+        return not self._is_under()
 
     @property
     def allows_a_call(self) -> bool:
         return self._is_under(self._in_flight.total)
 
-    @property
-    def allows_a_newcomer(self) -> bool:
-        """Only with a call to spare for each conversation under way, so that repairs go first."""
-        return self._is_under(self._under_way.total)
+    def allows_a_newcomer(self, models: Iterable[str]) -> bool:
+        """Only with a call to spare for each of their conversations, so that repairs go first."""
+        return self._is_under(*(self._under_way[name].total for name in models))
 
-    def expect(self, key: Key, worst_case: Usage) -> None:
-        price = self._state.plan.models[key.model].price
-        self._under_way.set(key, _Amount(worst_case.total, price.of(worst_case) if price else 0))
+    def expect(self, call: CallStarted) -> None:
+        self._under_way[call.conversation.model].set(call.conversation, _worst_case(call))
 
-    def reserve(self, key: Key) -> None:
-        """For the call that was last expected of this conversation."""
-        self._in_flight.set(key, self._under_way.each[key])
+    def reserve(self, call: CallStarted) -> None:
+        self._in_flight.set(call.conversation, _worst_case(call))
 
     def release(self, key: Key) -> None:
         self._in_flight.set(key, None)
 
     def forget(self, key: Key) -> None:
-        self._under_way.set(key, None)
+        self._under_way[key.model].set(key, None)
 
-    def _is_under(self, extra: _Amount) -> bool:
-        state, settings = self._state, self._state.plan.settings
-        money = math.inf if settings.cost_budget is None else settings.cost_budget
-        return (
-            state.scores.spent.tokens + extra.tokens < settings.token_budget
-            and state.scores.spent.money + extra.money < money
-        )
+    def _is_under(self, *claims: _Amount) -> bool:
+        spent, settings = self._state.scores.spent, self._state.plan.settings
+        tokens, money = spent.tokens, spent.money
+        for claim in claims:
+            tokens, money = tokens + claim.tokens, money + claim.money
+        cost_budget = math.inf if settings.cost_budget is None else settings.cost_budget
+        return tokens < settings.token_budget and money < cost_budget

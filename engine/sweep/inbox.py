@@ -6,15 +6,19 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 T = TypeVar("T")
 
 
 class Inbox:
-    """Its threads are daemons, unlike an executor's, so a slow call cannot hold up Ctrl-C."""
+    """Its threads are daemons, unlike an executor's, so a slow call cannot hold up Ctrl-C.
+
+    `awaited` counts the results that are still to come. If work raises, so does `deliver`.
+    """
 
     def __init__(self) -> None:
+        self.awaited = 0
         self._letters: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._work: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._threads = self._busy = 0
@@ -24,25 +28,30 @@ class Inbox:
         self._letters.put(letter)
 
     def when_done(self, future: Future[T], then: Callable[[T], None]) -> None:
-        future.add_done_callback(lambda _: self.post(lambda: then(future.result())))
+        def arrived() -> None:
+            self.awaited -= 1
+            then(future.result())
+
+        self.awaited += 1
+        future.add_done_callback(lambda _: self.post(arrived))
 
     def in_background(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        """If `work` raises, so does `deliver`."""
-
-        def finished(result: T) -> None:
-            self._busy -= 1
-            then(result)
+        def arrived(result: Callable[[], T]) -> None:
+            self.awaited, self._busy = self.awaited - 1, self._busy - 1
+            then(result())
 
         def task() -> None:
             try:
-                self.post(partial(finished, work()))
+                result = work()
             except Exception as error:
-                self.post(partial(_raise, error))
+                self.post(partial(arrived, partial(_raise, error)))
+            else:
+                self.post(partial(arrived, lambda: result))
 
-        self._busy += 1
-        if self._busy > self._threads:
-            self._threads += 1
+        if self._busy >= self._threads:
             threading.Thread(target=self._serve, daemon=True).start()
+            self._threads += 1
+        self.awaited, self._busy = self.awaited + 1, self._busy + 1
         self._work.put(task)
 
     def deliver(self, patience: float) -> None:
@@ -63,5 +72,5 @@ class Inbox:
             task()
 
 
-def _raise(error: Exception) -> None:
+def _raise(error: Exception) -> NoReturn:
     raise error

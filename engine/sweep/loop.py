@@ -4,19 +4,21 @@ One thread owns the state and the log. Calls, checks and syncs run elsewhere, an
 come back through the inbox.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import TypeVar
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from ...events.dialogue import messages, request_digest
+from ...events.dialogue import messages
+from ...events.errors import DiskError
 from ...events.plan import Key
 from ...events.task import listing
 from ...events.types import (
-    CallFailed,
+    CallStarted,
     ConversationEnded,
     ConversationReopened,
     Event,
@@ -28,20 +30,25 @@ from ...events.writer import LogWriter
 from ...projections.folds.conversation import REOPENABLE, Conversation
 from ...projections.folds.state import RunState
 from ..checks.interface import CheckFault, Job, Outcome
-from ..conversation.reasoning import without_reasoning
 from ..conversation.submission import NO_CODE, Chosen, choose, record_check
 from ..models.interface import Failure, Provider, Request
-from .budget import Budget
+from ..notices import notice
+from .batching import Batching
+from .calls import Calls
 from .inbox import Inbox
+from .journal import Journal, Observer
+from .lane import Lane
+from .ledger import Ledger
+from .schedule import Schedule
 
-Call = TypeVar("Call", ReplyReceived, CallFailed)
 INTERRUPTED = SweepStopped("interrupted")
+GRACE = 10  # Seconds that calls in flight get after an interrupt.
 _FAULTS_IN_A_ROW = 10
+_FAULTS_OF_ONE_PROGRAM = ("confinement", "checker_fault")
+_LONG_REPLY = 1 << 16  # Characters, from which reading a reply would hold up the log.
 _TICK = 0.2
-
-
-Observer = Callable[[Event, Conversation | None], None]
-"""Called once an event is in the log and applied. An OSError stops the sweep."""
+_WITHOUT_CODE: Future[Outcome] = Future()
+_WITHOUT_CODE.set_result(NO_CODE)
 
 
 @frozen
@@ -51,215 +58,277 @@ class Effects:
     providers: Mapping[str, Provider]
     check: Callable[[Job], Future[Outcome]]
     check_slots: int
-    recall: Callable[[Request], ReplyReceived | None] = lambda _: None
+    recall: Callable[[Request], ReplyReceived | None] | None = None
     observers: Sequence[Observer] = ()
+    clock: Callable[[], float] = time.monotonic
 
 
 class Sweep:
     def __init__(
-        self, state: RunState, log: LogWriter, due: Iterable[Key], effects: Effects, inbox: Inbox
+        self, state: RunState, log: LogWriter, schedule: Schedule, effects: Effects, inbox: Inbox
     ) -> None:
-        self._state, self._log, self._effects, self._inbox = state, log, effects, inbox
-        self._due = iter(due)
-        self._budget = Budget(state)
-        self._concurrency = state.plan.settings.concurrency
+        self._state, self._schedule, self._effects, self._inbox = state, schedule, effects, inbox
+        self._journal = Journal(state, log, inbox, self._observe)
+        self.record = self._journal.record
+        plan, journal = state.plan, self._journal
+        self._ledger = ledger = Ledger(state, effects.providers, journal, self._answered)
+        self._budget = ledger.budget
+        self._calls = Calls(plan.settings.concurrency, ledger, journal, inbox)
+        self._batching = Batching(state, ledger, journal, inbox, effects.clock, schedule.retry_all)
+        self._lanes = {
+            name: Lane(provider, plan.models[name].batch and provider.may_be_billed)
+            for name, provider in effects.providers.items()
+        }
         # Enough to keep both the models and the cores busy, and no more in memory.
-        self._room = 2 * (self._concurrency + effects.check_slots)
-        self._under_way = self._calls = self._checks = self._faults_in_a_row = 0
-        self._ready: deque[tuple[Conversation, Request]] = deque()
-        self._awaiting_sync: list[tuple[Conversation, Request]] = []
-        self._paid_at: dict[Key, int] = {}  # The record of each conversation's last paid call.
-        self._synced = self._last_paid = log.end.seq
-        self._is_syncing = False
+        self._room = 2 * (state.plan.settings.concurrency + effects.check_slots)
+        self._faults_in_a_row = 0
         self._reopened: set[Key] = set()
         self._stop: SweepStopped | None = None
+        self._grace_ends = math.inf
 
-    def run(self) -> SweepStopped:
-        while self.start_what_is_due():
-            self._inbox.deliver(_TICK)
+    def run(self, watch: Callable[[Mapping[str, Lane]], None] | None = None) -> SweepStopped:
+        """`watch` is shown the lanes several times a second."""
+        self.begin()
+        while self._step():
+            if watch:
+                watch(self._lanes)
         return self.finish()
 
     def interrupt(self) -> None:
-        """Stop without waiting for calls in flight. Safe from a signal handler."""
-        self._inbox.post(partial(self._halt, INTERRUPTED))
+        """Safe from a signal handler. A second one ends the grace for calls in flight."""
+        self._inbox.post(self._interrupted)
+
+    def begin(self) -> None:
+        """Deal with the calls that an earlier sweep left in flight."""
+        self._ledger.write_off_lost()
+        batches: dict[str, list[CallStarted]] = {}
+        for conversation in self._state.open.values():
+            if conversation.state == "calling" and (call := conversation.call) and call.batch:
+                batches.setdefault(call.batch, []).append(call)
+        for calls in batches.values():
+            lane = self._lanes[calls[0].conversation.model]
+            lane.under_way += len(calls)
+            requests = [self._request(self._state.open[call.conversation]) for call in calls]
+            self._batching.adopt(lane, calls, requests)
 
     def start_what_is_due(self) -> bool:
         """Whether there is anything left to wait for."""
+        now = self._effects.clock()
+        while not self._stop and self._start_one(now):
+            pass
         if not self._stop:
-            self._start_calls()
-            while self._has_room() and (key := next(self._due, None)):
-                self._take_up(key)
-                self._start_calls()
-        self._sync_soon()
-        if self._stop:
-            return self._stop is not INTERRUPTED and self._calls + self._checks > 0
-        return self._under_way > 0
+            self._tend_batches(now)
+        self._journal.sync_soon()
+        if self._grace_ends < math.inf:
+            return self._calls.in_flight > 0 and now < self._grace_ends
+        if self._inbox.awaited:
+            return True
+        return not self._stop and any(ln.under_way for ln in self._lanes.values() if not ln.stop)
 
     def finish(self) -> SweepStopped:
         self._inbox.deliver(0)  # Replies that came with the interrupt.
-        over_budget = self._state.scores.run_status == "budget_exceeded"
-        stop = self._stop or SweepStopped("budget" if over_budget else "done")
+        self._ledger.write_off_lost()
+        stops = (self._stop, *(lane.stop for lane in self._lanes.values()))
+        stop = next(filter(None, stops), None) or SweepStopped(self._cause_of_the_end())
         self.record(stop)
-        self._log.sync()
+        self._journal.sync_now()
         return stop
 
-    def record(self, event: Event, conversation: Conversation | None = None) -> None:
-        self._log.append(event)
-        self._state.apply(event)
+    def _step(self) -> bool:
+        try:
+            if not self.start_what_is_due():
+                return False
+            until_next_call = (
+                min(lane.wake_at for lane in self._lanes.values()) - self._effects.clock()
+            )
+            self._inbox.deliver(_TICK if self._stop else min(max(until_next_call, 0), _TICK))
+        except DiskError:
+            raise
+        except Exception as error:  # A fault of our own must not lose the replies in flight.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            detail = f"{type(error).__name__} in {place.name}: {error}. Please report this."
+            self._halt(SweepStopped("harness_fault", detail))
+        return True
+
+    def _cause_of_the_end(self) -> str:
+        rows = self._state.scores.rows.values()
+        is_work_left = (
+            row.status == "budget_abort" or (row.status == "unfinished" and not row.began)
+            for row in rows
+        )
+        return "budget" if self._budget.is_spent and any(is_work_left) else "done"
+
+    def _observe(self, event: Event, conversation: Conversation | None) -> None:
         try:
             for observe in self._effects.observers:
                 observe(event, conversation)
         except OSError as error:
-            self._halt(
-                SweepStopped("disk_fault", f"cannot write the run's files: {error.strerror}")
-            )
+            detail = f"cannot write the run's files: {error.strerror}"
+            self._halt(SweepStopped("disk_fault", detail))
 
-    def _has_room(self) -> bool:
-        affordable = self._budget.allows_a_newcomer or self._budget.is_spent
-        is_waiting = self._ready or self._stop
-        return self._under_way < self._room and affordable and not is_waiting
+    def _start_one(self, now: float) -> bool:
+        """Start the calls that may go, and then one conversation or look. False if none may."""
+        self._start_calls(now)
+        free = {name: lane for name, lane in self._lanes.items() if not lane.is_held(now)}
+        if not self._has_room(free):
+            return False
+        waiting = next((lane.set_aside for lane in free.values() if lane.set_aside), None)
+        if key := waiting.popleft() if waiting else self._schedule.next_key():
+            if key.model in free:
+                self._take_up(key)
+            else:
+                self._lanes[key.model].set_aside.append(key)
+            return True
+        is_idle = not any(lane.under_way for lane in self._lanes.values())
+        if look := is_idle and self._schedule.next_look():
+            self._journal.record_durably(look)
+        return bool(look)
+
+    def _start_calls(self, now: float) -> None:
+        lanes = [lane for lane in self._lanes.values() if lane.under_way and not lane.stop]
+        for lane in lanes:
+            lane.wake(now)
+            while lane.ready and self._budget.is_spent:
+                self._give_up_for_the_budget(lane.ready.popleft().conversation)
+        self._calls.start([lane for lane in lanes if not lane.is_batched], now)
+
+    def _tend_batches(self, now: float) -> None:
+        """A round goes once all its conversations wait for a reply, and no more can join it."""
+        lanes = self._lanes.values()
+        for lane in lanes:
+            if lane.is_batched and not lane.stop and 0 < lane.under_way == len(lane.ready):
+                others = (each for each in lanes if not (each.is_batched or each.is_held(now)))
+                may_grow = self._schedule and any(each.under_way for each in others)
+                if not (may_grow and self._budget.allows_a_newcomer(self._lanes)):
+                    self._batching.submit(lane, now)
+        self._batching.poll(now)
+
+    def _has_room(self, free: Mapping[str, Lane]) -> bool:
+        """Only the budget limits how many conversations wait for a batch."""
+        direct = [lane for lane in free.values() if not lane.is_batched]
+        if not free or any(lane.ready for lane in direct):
+            return False
+        affordable = self._budget.allows_a_newcomer(free) or self._budget.is_spent
+        return affordable and sum(lane.under_way for lane in direct) < self._room
 
     def _take_up(self, key: Key) -> None:
+        row = self._state.scores.rows[key]
+        needs_a_reply = not row.began or row.status in ("budget_abort", "api_failure")
+        if needs_a_reply and self._budget.is_spent and self._effects.recall is None:
+            return
         conversation = self._state.conversation(key)
-        self._under_way += 1
+        self._lanes[key.model].under_way += 1
         if conversation.state in REOPENABLE:
             if conversation.state == "unfinished":
                 self._reopened.add(key)
-            self.record(ConversationReopened(key), conversation)
+            self.record(ConversationReopened(key))
         self._advance(conversation)
 
     def _advance(self, conversation: Conversation) -> None:
         match conversation.state:
             case "passed":
-                self._end(conversation, "green")
+                self._end(conversation.key, "green")
             case "exhausted":
-                self._end(conversation, "turn_limit")
+                self._end(conversation.key, "turn_limit")
             case "asking" if not self._stop:
                 self._ask(conversation)
             case "checking" if not self._stop:
-                self._check(conversation)
+                self._read(conversation)
             case _:
                 pass
 
-    def _ask(self, conversation: Conversation) -> None:
-        key, plan, turn = conversation.key, self._state.plan, conversation.turn
-        request = Request(
-            key,
-            turn,
-            messages(plan, key, conversation.turns),
+    def _request(self, conversation: Conversation) -> Request:
+        return Request(
+            conversation.key,
+            conversation.turn,
+            messages(self._state.plan, conversation.key, conversation.turns),
             tuple(earlier.reply.usage for earlier in conversation.turns),
             conversation.failures,
         )
+
+    def _ask(self, conversation: Conversation) -> None:
+        key, plan, turn = conversation.key, self._state.plan, conversation.turn
+        request = self._request(conversation)
+        self._ledger.expect(request)
         supplied = plan.task_for(key.cohort, key.task).first_attempt if turn == 1 else None
-        self._budget.expect(key, self._effects.providers[key.model].worst_case(request))
         if supplied is not None:
-            self._accept(conversation, ReplyReceived(key, turn, "task", listing(supplied)))
-        elif recalled := self._effects.recall(request):
-            self._accept(conversation, self._priced(recalled))
-        elif self._paid_at.get(key, 0) > self._synced:
-            self._awaiting_sync.append((conversation, request))
+            self.record(ReplyReceived(key, turn, "task", listing(supplied)))
+        elif recalled := self._effects.recall and self._effects.recall(request):
+            self.record(self._ledger.priced(recalled))
         else:
-            self._ready.append((conversation, request))
-
-    def _start_calls(self) -> None:
-        while self._ready and self._budget.is_spent:
-            self._end(self._ready.popleft()[0], "budget_abort")
-        while self._ready and self._calls < self._concurrency and self._budget.allows_a_call:
-            conversation, request = self._ready.popleft()
-            self._budget.reserve(conversation.key)
-            self._calls += 1
-            ask = self._effects.providers[conversation.key.model].ask
-            self._inbox.in_background(
-                partial(ask, request), partial(self._answered, conversation, request)
-            )
-
-    def _answered(
-        self, conversation: Conversation, request: Request, answer: ReplyReceived | Failure | None
-    ) -> None:
-        self._calls -= 1
-        self._budget.release(conversation.key)
-        if answer is None:
+            enqueue = partial(self._lanes[key.model].enqueue, request, self._effects.clock())
+            self._ledger.once_safe(key, enqueue)
             return
-        self._paid_at[conversation.key] = self._last_paid = self._log.end.seq + 1
-        if isinstance(answer, ReplyReceived):
-            said = without_reasoning(answer.content)
-            answer = evolve(
-                answer,
-                request=request_digest(
-                    self._state.plan.cohorts[request.conversation.cohort], request.messages
-                ),
-                answer=None if said == answer.content else said,
-            )
-            self._accept(conversation, self._priced(answer))
-            return
-        failed = answer.event if answer.action == "retry" else evolve(answer.event, retry_in=None)
-        self.record(self._priced(failed), conversation)
-        if answer.action == "retry":
-            self._advance(conversation)
-        elif answer.action == "stop":
-            self._halt(SweepStopped(failed.cause, failed.detail))
-        else:
-            outgrown = failed.cause == "context_overflow" and conversation.has_been_answered()
-            status = "context_limit" if outgrown else "api_failure"
-            self._end(conversation, status, failed.cause, failed.detail)
-
-    def _accept(self, conversation: Conversation, reply: ReplyReceived) -> None:
-        self.record(reply, conversation)
         self._advance(conversation)
 
-    def _priced(self, call: Call) -> Call:
-        price = self._state.plan.models[call.conversation.model].price
-        return evolve(call, cost=price.of(call.usage)) if price else call
-
-    def _check(self, conversation: Conversation) -> None:
-        key, plan = conversation.key, self._state.plan
-        chosen = choose(plan, conversation.turns)
-        checked = partial(self._checked, conversation, chosen)
-        self._checks += 1
-        if not chosen.is_empty:
-            job = Job(key.cohort, plan.task_for(key.cohort, key.task), chosen.program)
-            self._inbox.when_done(self._effects.check(job), checked)
+    def _answered(self, key: Key, failure: Failure | None) -> None:
+        conversation = self._state.open[key]
+        if failure is None or failure.action == "retry":
+            self._advance(conversation)
+            return
+        cause, detail = failure.event.cause, failure.event.detail
+        if failure.action == "stop":
+            lane = self._lanes[key.model]
+            lane.halt(SweepStopped(cause, detail))
+        elif cause == "context_overflow" and conversation.has_been_answered():
+            self._end(key, "context_limit", cause, detail)
         else:
-            self._inbox.post(partial(checked, NO_CODE))
+            self._end(key, "api_failure", cause, detail)
+
+    def _give_up_for_the_budget(self, key: Key) -> None:
+        if self._state.scores.rows[key].began:
+            self._end(key, "budget_abort")
+        else:
+            self._release(key)
+
+    def _read(self, conversation: Conversation) -> None:
+        read = partial(choose, self._state.plan, conversation.turns)
+        if len(conversation.turns[-1].reply.content) < _LONG_REPLY:
+            self._check(conversation, read())
+        else:
+            self._inbox.in_background(read, partial(self._check, conversation))
+
+    def _check(self, conversation: Conversation, chosen: Chosen) -> None:
+        key, checked = conversation.key, partial(self._checked, conversation, chosen)
+        if chosen.is_empty:
+            self._inbox.when_done(_WITHOUT_CODE, checked)
+        else:
+            job = Job(key.cohort, self._state.plan.task_for(key.cohort, key.task), chosen.program)
+            self._inbox.when_done(self._effects.check(job), checked)
 
     def _checked(self, conversation: Conversation, chosen: Chosen, outcome: Outcome) -> None:
-        self._checks -= 1
         if not isinstance(outcome, CheckFault):
             self._faults_in_a_row = 0
             reply = conversation.turns[-1].reply
-            self.record(record_check(reply, chosen, outcome, self._state.plan), conversation)
+            self.record(record_check(reply, chosen, outcome, self._state.plan))
             self._advance(conversation)
             return
         if not outcome.general:
-            self._end(conversation, "unfinished", outcome.cause, outcome.detail)
+            self._end(conversation.key, "unfinished", outcome.cause, outcome.detail)
             # Old faults met again must not keep a resume from reaching the rest.
-            self._faults_in_a_row += conversation.key not in self._reopened
+            is_old = conversation.key in self._reopened
+            self._faults_in_a_row += not is_old and outcome.cause not in _FAULTS_OF_ONE_PROGRAM
         if outcome.general or self._faults_in_a_row >= _FAULTS_IN_A_ROW:
             self._halt(SweepStopped(outcome.cause, outcome.detail))
 
-    def _end(
-        self, conversation: Conversation, status: Status, cause: str = "", detail: str = ""
-    ) -> None:
-        self.record(ConversationEnded(conversation.key, status, cause, detail), conversation)
-        self._budget.forget(conversation.key)
-        self._paid_at.pop(conversation.key, None)
-        self._under_way -= 1
+    def _end(self, key: Key, status: Status, cause: str = "", detail: str = "") -> None:
+        self.record(ConversationEnded(key, status, cause, detail))
+        self._release(key)
 
-    def _sync_soon(self) -> None:
-        if self._last_paid > self._synced and not self._is_syncing:
-            self._is_syncing = True
-            self._inbox.in_background(self._log.sync, self._after_sync)
-
-    def _after_sync(self, synced: int) -> None:
-        self._synced, self._is_syncing = synced, False
-        waiting, self._awaiting_sync = self._awaiting_sync, []
-        for call in waiting:
-            is_safe = self._paid_at[call[0].key] <= synced
-            (self._ready if is_safe else self._awaiting_sync).append(call)
+    def _release(self, key: Key) -> None:
+        self._ledger.forget(key)
+        self._lanes[key.model].under_way -= 1
 
     def _halt(self, stop: SweepStopped) -> None:
-        """Start nothing more. Calls in flight are paid for, so only an interrupt leaves them."""
-        if self._stop is None or stop is INTERRUPTED:
-            self._stop = stop
-        for provider in self._effects.providers.values():
-            provider.cancel()
+        """Start nothing more. Calls in flight are paid for, so they are awaited."""
+        self._stop = self._stop or stop
+
+    def _interrupted(self) -> None:
+        is_first, self._stop = self._stop is not INTERRUPTED, INTERRUPTED
+        self._grace_ends = self._effects.clock() + (GRACE if is_first else 0)
+        if is_first and (calls := self._calls.in_flight):
+            notice(
+                "sweep.grace",
+                f"Waiting up to {GRACE} s for the calls in flight ({calls}), which are paid for. "
+                "Interrupt again to stop at once.",
+            )

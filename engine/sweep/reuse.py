@@ -9,10 +9,10 @@ from attrs import evolve
 from ...events import log
 from ...events.codec import digest
 from ...events.dialogue import Turn, messages, request_digest
-from ...events.model import Model
 from ...events.plan import Key, Plan
 from ...events.types import ReplyReceived
 from ...projections.folds.replay import Replay
+from ...projections.folds.scores import Scores
 from ..models.interface import Request
 from ..models.mock import entry_for
 
@@ -27,14 +27,12 @@ class Recall:
 
     def __init__(self, runs: Iterable[Path], plan: Plan) -> None:
         self._plan = plan
-        self._earlier: list[Model] = []
+        self.earlier: list[Scores] = []
         self._bookmarks: dict[str, dict[Key, _Bookmark]] = {}
         for run in runs:
             self._index(Replay(run))
 
     def __call__(self, request: Request) -> ReplyReceived | None:
-        if not self._bookmarks:
-            return None
         key = request.conversation
         sent = request_digest(self._plan.cohorts[key.cohort], request.messages)
         found = self._bookmarks.get(_identity(self._plan, key, request.turn, sent))
@@ -47,22 +45,25 @@ class Recall:
         source = reply.source or path.absolute().parent.name
         return evolve(reply, conversation=key, origin="reuse", source=source, request=sent)
 
+    def has_first_reply(self, key: Key) -> bool:
+        return _identity(self._plan, key, 1, _request_after(self._plan, key, ())) in self._bookmarks
+
     def outlook(self) -> str:
         """How many first requests have a recorded reply and, if none has, perhaps why."""
         plan = self._plan
         keys = plan.conversations()
         paid = [key for key in keys if plan.task_for(key.cohort, key.task).first_attempt is None]
-        found = sum(
-            _identity(plan, k, 1, _request_after(plan, k, ())) in self._bookmarks for k in paid
-        )
+        found = sum(map(self.has_first_reply, paid))
         if not paid:
             return "--reuse: the tasks supply every first attempt; identical repairs are free."
         text = f"--reuse has {found:,} of {len(paid):,} first replies."
         if found:
             return text
-        old, new = self._earlier[0].terms, next(iter(plan.models.values())).terms
+        old, new = (next(iter(each.models.values())).terms for each in (self.earlier[0].plan, plan))
         changes = [
-            f"{name} was {old[name]}, now {new[name]}" for name in old if old[name] != new[name]
+            f"{name} was {old.get(name)}, now {new.get(name)}"
+            for name in old | new
+            if old.get(name) != new.get(name)
         ]
         return f"{text} Requests must be identical: {'; '.join(changes) or 'the prompts differ'}."
 
@@ -76,7 +77,7 @@ class Recall:
                 twins = self._bookmarks.setdefault(_identity(plan, key, event.turn, sent), {})
                 twins.setdefault(key, _Bookmark(replay.path, before))
             before = replay.end
-        self._earlier += replay.state.plan.models.values()
+        self.earlier.append(replay.state.scores)
 
 
 def _request_after(plan: Plan, key: Key, turns: Iterable[Turn]) -> str:
@@ -86,5 +87,5 @@ def _request_after(plan: Plan, key: Key, turns: Iterable[Turn]) -> str:
 def _identity(plan: Plan, key: Key, turn: int, sent: str) -> str:
     terms = plan.models[key.model].terms
     if plan.mock is not None:
-        terms["endpoint"] = entry_for(plan.mock, key, turn)
+        terms["endpoint"] = entry_for(plan, key, turn)
     return digest([terms, sent, key.sample])

@@ -1,17 +1,73 @@
 """Which conversations a sweep takes up, and in what order."""
 
+from collections import deque
 from collections.abc import Collection, Iterator
-from hashlib import sha256
 
 from ...events.plan import Key, Plan
+from ...events.types import LookTaken
 from ...projections.folds.scores import Score
 from ...projections.folds.state import RunState
 from ..models.interface import LASTING_CAUSES
 from .budget import Budget
 
 
-def due(state: RunState, second_chances: Collection[str] = ()) -> list[Key]:
-    """Conversations that have a reply go before new ones.
+class Schedule:
+    """With early stopping, no task beyond a look starts until that look has been taken.
+
+    So nothing is bought that a look would have saved, and no look depends on timing.
+    """
+
+    def __init__(
+        self, state: RunState, asked_anew: Collection[str] = (), retry_all: bool = False
+    ) -> None:
+        self.retry_all = retry_all
+        self._scores = state.scores
+        self._keys = deque(_due(state, state.plan.models if retry_all else asked_anew))
+        # The sweep collects these by itself, before it asks for a key.
+        self._in_batches = {key for key, each in state.open.items() if each.is_in_a_batch}
+        self._places: dict[str, int] = {}
+        self._looks: deque[int] = deque()
+        if state.plan.settings.stop_early:
+            from ...projections.analysis.stopping import look_sizes
+
+            taken = max((look.tasks for look in state.scores.looks), default=0)
+            self._looks += (size for size in look_sizes(state.plan) if size > taken)
+            self._places = {task: place for place, task in enumerate(state.plan.task_order())}
+            self._keys = deque(sorted(self._keys, key=self._looks_before))
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def next_key(self) -> Key | None:
+        while self._keys and not self._looks_before(self._keys[0]):
+            key = self._keys.popleft()
+            if self._scores.rows[key].status != "skipped" and key not in self._in_batches:
+                return key
+        return None
+
+    def next_look(self) -> LookTaken | None:
+        """For a sweep with nothing under way. None if some conversation has yet to end."""
+        if not self._looks:
+            return None
+        size = self._looks[0]
+        rows = (row for key, row in self._scores.rows.items() if self._places[key.task] < size)
+        if not all(map(_has_ended, rows)):
+            return None
+        from ...projections.analysis.stopping import take_look
+
+        self._looks.popleft()
+        return take_look(self._scores, size)
+
+    def _looks_before(self, key: Key) -> int:
+        return sum(size <= self._places[key.task] for size in self._looks)
+
+
+def _has_ended(row: Score) -> bool:
+    return row.measured or row.status == "skipped" or bool(row.cause)
+
+
+def _due(state: RunState, second_chances: Collection[str]) -> list[Key]:
+    """Conversations that have begun go before new ones.
 
     A request that met a lasting fault is sent again only for the models in `second_chances`.
     """
@@ -23,13 +79,15 @@ def due(state: RunState, second_chances: Collection[str] = ()) -> list[Key]:
             return not is_spent and (
                 row.key.model in second_chances or row.cause not in LASTING_CAUSES
             )
-        return not (row.measured or (row.status == "budget_abort" and is_spent))
+        if row.status == "budget_abort":
+            return not is_spent
+        return row.status == "unfinished"
 
     def in_order() -> Iterator[Key]:
-        started = {key: None for key, conversation in state.open.items() if conversation.turns}
+        begun = {key: None for key, each in state.open.items() if each.turns or each.call}
         # One that is measured but still open lost only its ending in a crash.
-        yield from (key for key in started if rows[key].measured or can_go_on(rows[key]))
-        yield from (k for k in _shuffled(plan) if k not in started and can_go_on(rows[k]))
+        yield from (key for key in begun if rows[key].measured or can_go_on(rows[key]))
+        yield from (key for key in _shuffled(plan) if key not in begun and can_go_on(rows[key]))
 
     # Those that the provider refused go last, or a few could stop every resume.
     return sorted(in_order(), key=lambda key: rows[key].status == "api_failure")
@@ -37,9 +95,9 @@ def due(state: RunState, second_chances: Collection[str] = ()) -> list[Key]:
 
 def _shuffled(plan: Plan) -> Iterator[Key]:
     """Tasks in a seeded order, each with all its cohorts and models."""
-    seed = plan.settings.seed
-    for task in sorted(plan.tasks, key=lambda task: sha256(f"{seed} {task}".encode()).digest()):
+    for task in plan.task_order():
         cohorts = [n for n, c in plan.cohorts.items() if plan.tasks[task].applies_to(c.extension)]
-        for sample in range(1, plan.settings.samples + 1):
-            for model in plan.models:
+        samples = {model: plan.samples_of(model, task) for model in plan.models}
+        for sample in range(1, max(samples.values()) + 1):
+            for model in (model for model, count in samples.items() if sample <= count):
                 yield from (Key(model, cohort, task, sample) for cohort in cohorts)

@@ -108,6 +108,10 @@ class Conversation:
         """The number of the turn that is under way."""
         return len(self.turns) + (self.state in ("asking", "calling"))
 
+    @property
+    def is_in_a_batch(self) -> bool:
+        return self.state == "calling" and self.call is not None and self.call.batch is not None
+
     def is_green(self, check: ProgramChecked) -> bool:
         return check.error_class is None
 

@@ -5,7 +5,6 @@ from attrs import evolve
 from ...events.plan import Key, Plan
 from ...events.types import (
     MEASURED,
-    Baseline,
     BatchSubmitted,
     CallFailed,
     ConversationEnded,
@@ -33,7 +32,6 @@ class RunState:
         self.start = start
         self.scores = Scores(start, max_turns)
         self.open: dict[Key, Conversation] = {}
-        self.baselines = dict(start.baselines)
         self.batch_ids: dict[str, str] = {}
         self._is_lowered = self.scores.max_turns < start.plan.settings.max_turns
 
@@ -68,7 +66,10 @@ class RunState:
             case SweepStopped():
                 scores.stop = event
             case SettingsChanged():
-                scores.plan = evolve(self.plan, settings=event.settings, models=event.models)
+                sources = event.sources or self.plan.sources
+                scores.plan = evolve(
+                    self.plan, settings=event.settings, models=event.models, sources=sources
+                )
                 scores.settings_changed = True
             case LookTaken():
                 scores.looks.append(event)
@@ -101,9 +102,7 @@ class RunState:
         conversation.apply(event)
         if self._is_lowered and conversation.state == "exhausted":
             conversation.apply(ConversationEnded(key, "turn_limit"))
-        if conversation.state == "passed":
-            self._adopt_as_baseline(conversation)
-        elif conversation.state in MEASURED:
+        if conversation.state in MEASURED:
             del self.open[key]
         if isinstance(event, ReplyReceived | CallFailed):
             self._count(event)
@@ -122,10 +121,3 @@ class RunState:
             scores.reused_replies += call.origin == "reuse"
             return
         scores.spent.add(call.usage, call.cost)
-
-    def _adopt_as_baseline(self, green: Conversation) -> None:
-        """With no reference, the first green program tells more than an empty one can."""
-        baseline = self.baselines.get(green.key.cohort)
-        if baseline and not baseline.program:
-            program = green.turns[-1].submission
-            self.baselines[green.key.cohort] = Baseline(green.key.task, program, "green")

@@ -8,29 +8,34 @@ from .layout import Table, counted, listed, money, paragraph, whole
 from .text import one_line
 
 
-def status_text(scores: Scores, running: bool, spent: tuple[int, float]) -> str:
-    """`spent` is the tokens and money that the budgets count."""
-    tokens, cost = spent
+def status_text(scores: Scores, running: bool, spent: object = None) -> str:
+    settings, spent = scores.plan.settings, scores.spent
     arms = arms_of(scores)
     measured = sum(arm.measured for arm in arms)
+    skipped = sum(row.status == "skipped" for row in scores.rows.values())
     lines = [
         f"{'running' if running else scores.run_status}: "
         f"{measured:,} of {counted(len(scores.rows), 'conversation')} measured",
-        f"tokens: {whole(tokens)} (budget {whole(scores.plan.settings.token_budget)})",
+        f"tokens: {whole(spent.tokens)} (budget {whole(settings.token_budget)})",
     ]
-    cost_budget = scores.plan.settings.cost_budget
-    if cost or cost_budget:
+    if spent.money or settings.cost_budget:
+        budget = f" (budget {money(settings.cost_budget)})" if settings.cost_budget else ""
+        lines.append(f"money: {money(spent.money)}{budget}")
+    if scores.unanswered.calls:
         lines.append(
-            f"money: {money(cost)}" + f" (budget {money(cost_budget)})" * bool(cost_budget)
+            f"never answered: {counted(scores.unanswered.calls, 'call')}, which the budget counts "
+            f"at their worst case of {counted(scores.unanswered.tokens, 'token')}"
         )
+    if skipped:
+        lines.append(f"skipped by --stop-early: {skipped:,}; `resume --to-end` runs them")
     if scores.reused_replies:
         lines.append(f"reused replies: {scores.reused_replies:,}, which only the table counts")
     if scores.failed_calls:
         lines.append(f"failed calls: {scores.failed_calls:,}")
-    ended = (row for row in scores.rows.values() if not _is_open(row))
+    ended = (row for row in scores.rows.values() if not _is_open(row) and row.status != "skipped")
     if unmeasured := unmeasured_by_cause(ended, scores):
         lines.append(f"not measured: {listed(unmeasured.items())}")
-    if not running and measured < len(scores.rows):
+    if not running and measured + skipped < len(scores.rows):
         lines.append(f"stopped: {stop_of(scores) or 'with work left'}; `resume` goes on")
     table = Table(
         "",
@@ -47,5 +52,5 @@ def _is_open(row: Score) -> bool:
 
 def _counts(arm: Arm) -> tuple[int, ...]:
     to_do = sum(map(_is_open, arm.rows))
-    lost = len(arm.rows) - arm.measured - to_do
+    lost = sum(row.status != "skipped" for row in arm.rows) - arm.measured - to_do
     return arm.green, arm.measured - arm.green, lost, to_do, arm.tokens

@@ -1,18 +1,19 @@
-"""The real sweep, machine and log, on a fake disk, with the test choosing what finishes next."""
+"""The real sweep, health check, machine and log, on a fake disk. A test picks what ends next."""
 
 import errno
 from concurrent.futures import Future
 
+from xmodel_harness.engine.checks.health import HealthCheck
 from xmodel_harness.engine.checks.interface import Verdict
 from xmodel_harness.engine.models.interface import Failure
 from xmodel_harness.engine.models.mock import MockProvider
 from xmodel_harness.engine.sweep.loop import Effects, Sweep
-from xmodel_harness.engine.sweep.schedule import due
+from xmodel_harness.engine.sweep.schedule import Schedule
 from xmodel_harness.events.cohort import Cohort
 from xmodel_harness.events.model import Model, Price, Usage
 from xmodel_harness.events.plan import Plan, Scripted, Settings
 from xmodel_harness.events.task import Task
-from xmodel_harness.events.types import CallFailed, RunStarted, SettingsChanged, Step
+from xmodel_harness.events.types import Baseline, CallFailed, RunStarted, SettingsChanged, Step
 from xmodel_harness.events.writer import LogWriter
 from xmodel_harness.projections.folds.replay import Replay
 from xmodel_harness.projections.folds.state import RunState
@@ -24,7 +25,9 @@ def make_plan(conversations, **settings):
     """`conversations` has, for each task, the turn on which it goes green and its tokens a call."""
     script = {
         f"t{n}": {
-            str(turn): Scripted("right" if turn == green else f"wrong {turn}", Usage(tokens, turn))
+            str(turn): Scripted(
+                "right" if turn == green else f"wrong {n} {turn}", Usage(tokens, turn)
+            )
             for turn in range(1, MAX_TURNS + 1)
         }
         for n, (green, tokens) in enumerate(conversations)
@@ -64,23 +67,31 @@ class FakeDisk:
         return self.operations == self.fail_at
 
 
-class World:
-    """Stands in for the inbox, the provider and the checker."""
+class World(MockProvider):
+    """Stands in for the inbox, the provider, the checker and the clock."""
+
+    may_be_billed = True
+    slots = 2
 
     def __init__(self, plan, folder):
+        super().__init__(plan)
         self.path = folder / "events.jsonl"
         self.disk = FakeDisk()
-        self.mock = MockProvider(plan.mock)
-        self.worst_case, self.cancel = self.mock.worst_case, self.mock.cancel
         self.is_flaky = False
-        start, writer = RunStarted("test", plan), LogWriter(self.disk)
+        self.now = 0
+        baselines = dict.fromkeys(plan.cohorts, Baseline("t0", "right", "green"))
+        start, writer = RunStarted("test", plan, baselines=baselines), LogWriter(self.disk)
         writer.append(start)
         writer.sync()
         self._begin(RunState(start), writer)
 
     def _begin(self, state, writer):
-        self.state, self.pending = state, []
-        self.sweep = Sweep(state, writer, due(state), Effects({"m": self}, self.check, 2), self)
+        self.state, self.pending, self.awaited, self.is_broken = state, [], 0, False
+        check = HealthCheck(self, state.plan, state.start.baselines).submit
+        providers = dict.fromkeys(state.plan.models, self)
+        effects = Effects(providers, check, self.slots, clock=lambda: self.now)
+        self.sweep = Sweep(state, writer, Schedule(state), effects, self)
+        self.sweep.begin()
 
     def replayed(self):
         self.path.write_bytes(self.disk.data)
@@ -106,7 +117,11 @@ class World:
         """Finish one piece of work. False once the sweep has none left."""
         if not self.sweep.start_what_is_due():
             return False
-        self.pending.pop(choice % len(self.pending))()
+        if self.pending:
+            self.pending.pop(choice % len(self.pending))()
+        else:
+            self.now += 1
+            assert self.now < 1000, "the sweep waits for nothing"
         return True
 
     def finish(self):
@@ -125,10 +140,16 @@ class World:
             assert not self._has_reply(disk.data, key, turn), "a recorded reply is bought again"
             is_safe = turn == 1 or self._has_reply(disk.data[: disk.durable], key, turn - 1)
             assert is_safe, "a call was made before the last reply was synced"
-        self.pending.append(lambda: then(work()))
+        self.awaited += 1
+        self.pending.append(lambda: self._arrive(then, work()))
 
     def when_done(self, future, then):
-        self.pending.append(lambda: then(future.result()))
+        self.awaited += 1
+        future.add_done_callback(lambda _: self.post(lambda: self._arrive(then, future.result())))
+
+    def _arrive(self, then, result):
+        self.awaited -= 1
+        then(result)
 
     def post(self, letter):
         self.pending.append(letter)
@@ -139,11 +160,18 @@ class World:
     def ask(self, request):
         if self.is_flaky:
             self.is_flaky = False
-            return Failure(CallFailed(request.conversation, request.turn, "5xx", "", 0), "retry")
-        return self.mock.ask(request)
+            return Failure(CallFailed(request.conversation, request.turn, "5xx", "", 2), "retry")
+        return super().ask(request)
 
-    def check(self, job):
+    def submit(self, job):
         future = Future()
-        failure = None if job.program == "right" else "output"
-        future.set_result(Verdict((Step("run", case=0, stdout=job.program),), failure))
+        self.pending.append(lambda: future.set_result(self._verdict(job)))
         return future
+
+    def _verdict(self, job):
+        """A toolchain that breaks stays broken until the next resume."""
+        if self.is_broken:
+            return Verdict((Step("build", 1, stderr="error: bad", failed=True),), "build")
+        is_wrong = job.program != "right"
+        step = Step("run", case=0, stdout=job.program, failed=is_wrong)
+        return Verdict((step,), "output" if is_wrong else None)

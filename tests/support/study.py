@@ -115,6 +115,8 @@ class Study:
         task = {"id": id, "description": f"Solve {id}.", "expected_stdout": "ok\n", **keys}
         self.write(f"tasks/{id}.task.json", json.dumps(task))
         turns = {str(n): reply(r) if isinstance(r, str) else r for n, r in enumerate(replies, 1)}
+        if self.script is None:
+            return
         for name in [cohort] if cohort else self.settings["cohorts"]:
             self.script.setdefault(name, {})[id] = turns
 

@@ -81,7 +81,7 @@ def test_a_dry_run_forecasts_and_spends_nothing(study):
     assert server.requests == [] and not study.out.exists()
     assert "conversations: 80 " in done.stdout
     assert "tokens: about 8,560 to 2,002,800; the budget of 500,000 may run out" in done.stdout
-    assert "money: about 16.5600 to 2,402.8000; the budget of 5 is too small" in done.stdout
+    assert "money: about 16.56 to 2,402.80; the budget of 5 is too small" in done.stdout
     assert "detectable difference: about " in done.stdout
     assert "temperature 0" in done.stderr
 

@@ -1,9 +1,9 @@
-"""Request rates, backing off together, recovery and cancelling."""
+"""Request rates, backing off together, and recovery."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
+import time
 
 import pytest
-from fake_provider import FakeProvider, completion, error, provider_for, request
+from fake_provider import FakeProvider, error, provider_for, request
 from xmodel_harness.engine.models.pacing import Pacer
 
 
@@ -50,16 +50,11 @@ def test_the_rate_settles_near_a_lasting_limit():
 
 
 @pytest.mark.parametrize(("status", "pauses_all"), [(429, True), (529, True), (503, False)])
-def test_waits_hold_calls_back_until_cancelled(status, pauses_all):
-    script = error(status, headers={"Retry-After": "200"}), completion()
-    with FakeProvider(*script) as server, ThreadPoolExecutor() as threads:
+def test_only_a_rate_limit_holds_back_other_calls(status, pauses_all):
+    with FakeProvider(error(status, headers={"Retry-After": "200"})) as server:
         provider = provider_for(server.url)
-        failure = provider.ask(request())
-        retry = threads.submit(provider.ask, request(failures=[failure.event]))
-        others = [threads.submit(provider.ask, request(task)) for task in "ab"]
-        wait(others, timeout=0.05 if pauses_all else 20)
-        provider.cancel()
-        assert retry.result() is None
-        assert [other.result() is None for other in others] == [pauses_all] * 2
-        assert provider.ask(request()) is None
-    assert len(server.requests) == (1 if pauses_all else 3)
+        assert provider.ask(request()).event.retry_in >= 200
+    now = time.monotonic()
+    assert (provider.admit(request("other"), now) > 100) == pauses_all
+    assert bool(provider.trouble(now)) == pauses_all
+    assert provider.admit(request("other"), now + 201) == 0

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 
 import pytest
 from fake_provider import FakeProvider, completion, drop, error, hang
-from study import Run, Study, harness, model_server, reply, started, wait_for, workload
+from study import COMMAND, Run, Study, harness, model_server, reply, started, wait_for, workload
 
 RIGHT, WRONG = completion("echo ok"), completion("echo no")
 SECRET = "sk-test-0123456789abcdef"
@@ -54,7 +54,7 @@ def test_kills_and_torn_lines_lose_nothing_and_buy_nothing_twice(study, tmp_path
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_keeps_what_came_and_leaves_the_call_in_flight(study, stop):
+def test_a_second_interrupt_keeps_what_came_and_leaves_the_call_in_flight(study, stop):
     study.task("t")
     with FakeProvider(WRONG, hang, RIGHT) as server:
         study.serve(server.url)
@@ -63,12 +63,31 @@ def test_an_interrupt_keeps_what_came_and_leaves_the_call_in_flight(study, stop)
             assert harness("status", run).stdout.startswith("running")
             assert "locked" in harness("resume", run, expect=2).stderr
             process.send_signal(stop)
+            assert any("Interrupt again" in line for line in process.stderr)
+            process.send_signal(stop)
             assert process.wait(30) == 130
             assert f"xmodel-harness resume {run}" in process.stderr.read()
         assert (run.status, run.column("final_status")) == ("incomplete", ["unfinished"])
         harness("resume", run)
     assert len(server.requests) == 3
     assert run.text("scores.csv").endswith("sh,t,false,2,20,10,output,green\n")
+    assert "never answered: 1 call" in harness("status", run).stdout
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_the_first_interrupt_waits_for_the_call_in_flight(study, stop):
+    study.task("t")
+    released = threading.Event()
+    with FakeProvider(lambda handler: (released.wait(30), RIGHT(handler))) as server:
+        study.serve(server.url)
+        with started(*study.arguments()) as (process, run):
+            wait_for(lambda: server.requests)
+            process.send_signal(stop)
+            assert any("calls in flight" in line for line in process.stderr)
+            released.set()
+            assert process.wait(30) == 130
+        harness("resume", run)
+    assert (len(server.requests), run.status) == (1, "ok")
 
 
 def test_spending_carries_across_resumes(study):
@@ -274,3 +293,28 @@ def test_a_damaged_log_stops_with_its_line_and_nothing_changes(finished, tmp_pat
     (tmp_path / "events.jsonl").write_bytes(damaged)
     assert f"line {line}: checksum" in harness(command, tmp_path, expect=2).stderr
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [damaged]
+
+
+@pytest.mark.parametrize("closed", ["2>&-", ">&-", "<&- >&- 2>&-"])
+def test_closed_streams_change_nothing(study, closed):
+    study.task("t", "echo no", "echo ok")
+    harness(*study.arguments(), command=("sh", "-c", f'"$0" "$@" {closed}', COMMAND))
+    (run,) = map(Run, study.out.iterdir())
+    assert run.column("turns_to_green") == ["2"] and run.events("sweep_stopped")
+
+
+def test_a_resume_between_a_check_and_its_ending_counts_it_once(study):
+    study.task("t", "echo ok")
+    run = study.run()
+    lines = run.log.read_bytes().splitlines(keepends=True)
+    run.log.write_bytes(b"".join(lines[:-2]))
+    assert "1/1 conversations, 1 green" in harness("resume", run).stderr
+
+
+def test_a_run_can_go_without_its_per_turn_files(study):
+    study.task("t", "echo no", "echo ok")
+    whole, run = study.run(), study.run("--no-artifacts", "--token-budget", 1)
+    harness("resume", run, "--token-budget", 999)
+    assert run.status == "ok" and not (run.folder / "per_cohort").exists()
+    harness("replay", run, "--artifacts")
+    assert {*run.files()} == {*whole.files()}

@@ -1,5 +1,6 @@
 import itertools
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,10 @@ class CrashingSweep(RuleBasedStateMachine):
     def fail_a_call(self):
         self.world.is_flaky = True
 
+    @rule()
+    def break_the_toolchain(self):
+        self.world.is_broken = True
+
     @rule(kept=st.floats(0, 1))
     def crash_and_resume(self, kept):
         self.world.crash(kept)
@@ -99,6 +104,7 @@ def test_a_budget_stops_only_once_spent(tmp_path, shape, concurrency, limit, in_
     order = itertools.cycle(choices)
     while world.step(next(order)):
         pass
+    world.finish()
     spent = world.state.scores.spent.money if in_money else world.state.scores.spent.tokens
     assert spent < limit + max(tokens for _, tokens in shape) + 2 * MAX_TURNS
     status = world.state.scores.run_status
@@ -113,6 +119,27 @@ def test_a_budget_stop_favours_neither_a_cohort_nor_quick_successes(tmp_path):
     assert len(green) >= 7
     assert abs(sum(1 if key.cohort == "a" else -1 for key in green)) <= 1
     assert sorted({key.task for key in green}) != sorted(world.state.plan.tasks)[:5]
+
+
+def test_a_conversation_that_never_began_costs_no_event(tmp_path):
+    plan = make_plan([(1, 100)] * 50, samples=20, token_budget=150, concurrency=1)
+    world = World(plan, tmp_path)
+    world.finish()
+    world.crash(1, evolve(plan.settings, token_budget=350))
+    world.finish()
+    statuses = Counter(row.status for row in world.replayed().state.scores.rows.values())
+    assert statuses == {"green": 4, "budget_abort": 1996}
+    assert world.disk.data.count(b"\n") == 4 * 4 + 4
+
+
+def test_a_call_that_a_crash_cut_off_counts_against_the_budget_and_in_no_score(tmp_path):
+    world = World(make_plan([(1, 100)], concurrency=1), tmp_path)
+    world.sweep.start_what_is_due()
+    world.crash(1)
+    world.finish()
+    scores = world.replayed().state.scores
+    assert (scores.unanswered.calls, scores.unanswered.tokens, scores.spent.tokens) == (1, 101, 303)
+    assert [row.tokens for row in scores.rows.values()] == [101, 101]
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 1])
