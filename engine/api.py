@@ -3,20 +3,24 @@
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from ..events.dialogue import Turn
 from ..events.errors import HarnessError, InputError
 from ..events.plan import Key
 from ..events.types import Event
+from ..projections.analysis.before_after import BeforeAfter
 from ..projections.analysis.compare import Comparison
+from ..projections.analysis.diagnostics import Diagnostic
 from ..projections.folds.replay import Replay
 from ..projections.folds.scores import Score, Scores
 from .checks.checkers import CheckOptions
+from .inputs import importing
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
-from .inputs.shape import Place, refuse_unknown
+from .inputs.shape import Place, fields_of, refuse_unknown
 from .runs.comparing import read_comparisons
+from .runs.diagnosing import read_before_after, read_diagnostics
 from .runs.reading import read_scores
 from .runs.reporting import write_html_report
 from .runs.resuming import resume_run
@@ -30,9 +34,12 @@ __all__ = [
     "Run",
     "Score",
     "Scores",
+    "before_after",
     "compare",
     "conversations",
+    "diagnostics",
     "events",
+    "import_benchmark",
     "report",
     "resume",
     "run",
@@ -91,6 +98,26 @@ def compare(run: Location, other: Location | None = None) -> list[Comparison]:
     return read_comparisons(Path(run), Path(other) if other else None)
 
 
+def before_after(run: Location, other: Location) -> BeforeAfter:
+    """What differed between two runs, and which tasks and diagnostics moved."""
+    return read_before_after(Path(run), Path(other))
+
+
+def diagnostics(run: Location) -> list[Diagnostic]:
+    """The run's diagnostics, compiler crashes first, each with its smallest program."""
+    return read_diagnostics(Path(run))
+
+
+def import_benchmark(
+    sources: Sequence[Location], out: Location, **fields: Any
+) -> importing.Imported:
+    """Write published tasks as an experiment. The keywords are the flags of `import`."""
+    _refuse_misuse({**fields, "sources": sources}, {*fields_of(importing.Layout), "sources"})
+    return importing.import_benchmark(
+        list(map(Path, sources)), Path(out), importing.Layout(**fields)
+    )
+
+
 def report(run: Location, out: Location | None = None) -> Path:
     """Write report.html, and return its path."""
     return write_html_report(Path(run), Path(out) if out else None)
@@ -98,7 +125,7 @@ def report(run: Location, out: Location | None = None) -> Path:
 
 def _refuse_misuse(keywords: dict[str, object], known: set[str]) -> None:
     refuse_unknown(keywords, known, Place("the call"))
-    for name in ("models", "cohorts", "tasks", "reuse"):
+    for name in ("models", "cohorts", "tasks", "reuse", "sources", "languages", "label_fields"):
         if isinstance(keywords.get(name), str | PathLike):
             raise InputError(f"`{name}` must be a list. Put it in brackets.")
 

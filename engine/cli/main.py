@@ -11,12 +11,32 @@ import click
 
 from ...events.errors import HarnessError
 from .. import VERSION
-from . import authoring, comparing, importing, languages, rechecking, reporting, results, sweeping
+from . import (
+    authoring,
+    comparing,
+    diagnosing,
+    importing,
+    languages,
+    rechecking,
+    reporting,
+    results,
+    sweeping,
+)
 from .options import say
 
 # Imports and folds make many objects and few cycles, so the default of 700 only costs time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_MODULES = (sweeping, authoring, importing, languages, rechecking, results, comparing, reporting)
+_MODULES = (
+    sweeping,
+    authoring,
+    importing,
+    languages,
+    rechecking,
+    results,
+    comparing,
+    diagnosing,
+    reporting,
+)
 _OWN_FLAGS = ("--help", "-h", "--version")
 _WRONG_PATH = (
     FileNotFoundError,

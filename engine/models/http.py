@@ -46,7 +46,7 @@ class HttpProvider(Provider):
         except InputError as error:
             raise InputError(f"model {name}: {error}") from None
         self._name, self._model, self._environ = name, model, environ
-        self._policy = RetryPolicy(model, self._probe)
+        self._policy = RetryPolicy(name, model, self._probe)
         self._probes: deque[ModelProbed] = deque()
         self._probe_setback = Setback(faults.CONNECTION, "")
         self._largest_batch: int | None = None

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 from ...events.model import Model
 from ...events.plan import Key
+from ..notices import notice
 from . import faults
 from .faults import CallFault
 from .interface import Request
@@ -50,10 +51,10 @@ def may_be_an_outage(fault: CallFault) -> bool:
 class RetryPolicy:
     """For one model, and safe from any thread. `probe` says whether the model answers at all."""
 
-    def __init__(self, model: Model, probe: Callable[[], bool]) -> None:
+    def __init__(self, name: str, model: Model, probe: Callable[[], bool]) -> None:
         self.pacer = Pacer(model.requests_per_second)
         self.outage: Outage | None = None
-        self._model, self._probe = model, probe
+        self._name, self._model, self._probe = name, model, probe
         self._streak = Streak()
         self._lock = threading.Lock()  # Held during a probe, so that failures share its result.
         self._strikes: dict[Key, _Strikes] = {}
@@ -135,7 +136,11 @@ class RetryPolicy:
 
     def _wait_out(self, sent: float, setback: Setback | None = None) -> Decision:
         now = time.monotonic()
-        outage = self.outage = self.outage or Outage(now, self._model.patience)
+        if not (outage := self.outage):
+            outage = self.outage = Outage(now, self._model.patience)
+            notice(
+                "model.outage", f"{self._name} does not answer. Waiting: {outage.countdown(now)}."
+            )
         self._strikes.clear()
         if outage.is_hopeless(now):
             return Decision("stop", f" (still, after a patience of {self._model.patience:g} s)")

@@ -24,8 +24,8 @@ from ..sweep.reuse import Recall
 from ..sweep.schedule import Schedule
 from .cautions import warn_of_a_tight_budget, warn_of_edited_specs
 from .moving import moved_to
-from .preflight import require_sameness
 from .reading import rebuild_artifacts
+from .sameness import require_same_toolchains
 from .sweeping import Display, Run, Services, no_display, sweep_to_its_end
 
 
@@ -61,7 +61,7 @@ def resume_run(
         else:
             with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
                 providers = open_providers(plan)
-                require_sameness(state.start, state.start.baselines, checker)
+                require_same_toolchains(state.start, replay.began, checker)
                 warn_of_a_tight_budget(plan, providers, state.scores.spent)
                 earlier = _still_there(plan)
                 services = Services(checker, providers, Recall(earlier, plan) if earlier else None)

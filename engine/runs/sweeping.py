@@ -99,7 +99,7 @@ def sweep_to_its_end(
             write_status(folder, "incomplete")
             with display(folder, state, len(schedule)) as watcher:
                 observers += [watcher.observe] if watcher else []
-                sweep.record(SweepStarted(checker.protections()))
+                sweep.record(SweepStarted(checker.protections(), checker.environment()))
                 stop = sweep.run(watcher.watch if watcher else None)
             for key, conversation in state.open.items() if has_files else ():
                 write_turns(folder, state.plan, key, conversation.turns)

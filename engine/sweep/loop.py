@@ -185,7 +185,11 @@ class Sweep:
         return bool(look)
 
     def _start_calls(self, now: float) -> None:
-        lanes = [lane for lane in self._lanes.values() if lane.under_way and not lane.stop]
+        lanes = [
+            lane
+            for lane in self._lanes.values()
+            if not lane.stop and (self._schedule or lane.under_way or lane.set_aside)
+        ]
         for lane in lanes:
             lane.wake(now)
             while lane.ready and self._budget.is_spent:

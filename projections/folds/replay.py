@@ -1,6 +1,7 @@
 """A log, folded as it is read."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,8 @@ class Replay:
     def __init__(self, run: Path, last: int | None = None, max_turns: int | None = None) -> None:
         self.path = log.log_path(run)
         self._records = islice(log.read(self.path), last)
-        start, _, self.end = next(self._records)
+        start, time, self.end = next(self._records)
+        self.began = datetime.fromisoformat(time).timestamp()
         if not isinstance(start, RunStarted):
             raise log.damaged(self.path, 1, "the first event is not `run_started`")
         self.state = RunState(start, max_turns)

@@ -5,7 +5,7 @@ import time
 import pytest
 import structlog
 from fake_provider import FakeProvider, completion, drop, error, hang, respond
-from study import Run
+from study import Run, wait_for
 from xmodel_harness.engine import api
 from xmodel_harness.engine.models import outage
 from xmodel_harness.engine.models.client import Client
@@ -85,13 +85,12 @@ def test_one_models_trouble_does_not_stop_the_others(study, fault, monkeypatch):
         (error(401) if len(well.requests) == 30 else fault)(handler)
 
     def silent_until_the_other_is_done(handler):
-        while len(well.requests) < 30 and not handler.server.closing.wait(0.01):
-            pass
+        wait_for(lambda: len(well.requests) == 30, patience=30)
         error(401)(handler)
 
     trouble = silent_until_the_other_is_done if fault is hang else refuse_once_the_other_is_done
     with FakeProvider(RIGHT) as well, FakeProvider(RIGHT, trouble) as ill:
-        study.serve(ill.url, retry_waits=[0.05] * 3)
+        study.serve(ill.url, retry_waits=[0.05] * 3, patience=60)
         study.settings["models"]["well"] = {"base_url": well.url}
         result, run = sweep(study, 30, concurrency=3)
     assert [row["final_status"] for row in run.rows if row["model"] == "well"] == ["green"] * 30

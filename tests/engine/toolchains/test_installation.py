@@ -2,7 +2,6 @@ import os
 import time
 
 import pytest
-
 from xmodel_harness.engine.toolchains.fingerprint import differences
 from xmodel_harness.engine.toolchains.installation import LABEL, large_changes, survey
 from xmodel_harness.events.types import Toolchain
