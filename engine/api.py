@@ -10,18 +10,22 @@ from ..events.errors import HarnessError, InputError
 from ..events.plan import Key
 from ..events.types import Event
 from ..projections.analysis.before_after import BeforeAfter
-from ..projections.analysis.compare import Comparison
 from ..projections.analysis.diagnostics import Diagnostic
+from ..projections.analysis.paired import Comparison
+from ..projections.analysis.rechecked import Rechecked
+from ..projections.analysis.standings import Standings
 from ..projections.folds.replay import Replay
 from ..projections.folds.scores import Score, Scores
+from ..projections.render.verdict import Conclusion, overall_verdict
 from .checks.checkers import CheckOptions
 from .inputs import importing
 from .inputs.changes import Resumption
 from .inputs.experiment import Overrides, load_experiment
 from .inputs.shape import Place, fields_of, refuse_unknown
-from .runs.comparing import read_comparisons
+from .runs.comparing import read_comparisons, read_standings
 from .runs.diagnosing import read_before_after, read_diagnostics
 from .runs.reading import read_scores
+from .runs.recheck import recheck_run
 from .runs.reporting import write_html_report
 from .runs.resuming import resume_run
 from .runs.starting import start_run
@@ -34,16 +38,20 @@ __all__ = [
     "Run",
     "Score",
     "Scores",
+    "Standings",
     "before_after",
     "compare",
     "conversations",
     "diagnostics",
     "events",
     "import_benchmark",
+    "recheck",
     "report",
     "resume",
     "run",
     "scores",
+    "standings",
+    "verdict",
 ]
 
 Location = str | PathLike[str]
@@ -93,9 +101,36 @@ def scores(run: Location, *, max_turns: int | None = None) -> Scores:
     return read_scores(Path(run), max_turns)
 
 
-def compare(run: Location, other: Location | None = None) -> list[Comparison]:
+def standings(run: Location, *, across: str | None = None) -> Standings:
+    """The cohorts in order for each model; with `across="models"`, the models for each cohort."""
+    return read_standings(Path(run), across=across)
+
+
+def verdict(run: Location, *, across: str | None = None) -> Conclusion:
+    """The run's one verdict, in words."""
+    return overall_verdict(standings(run, across=across))
+
+
+def compare(
+    run: Location, other: Location | None = None, *, across: str | None = None
+) -> list[Comparison]:
     """The cohorts of one run in pairs, or like with like across two."""
-    return read_comparisons(Path(run), Path(other) if other else None)
+    return read_comparisons(Path(run), Path(other) if other else None, across=across)
+
+
+def recheck(
+    run: Location,
+    experiment: Location | None = None,
+    *,
+    here: Location | None = None,
+    same_programs: bool = False,
+    cluster: str | None = None,
+    confined: bool = True,
+) -> Rechecked:
+    """Take the run's replies through today's rule and tools. No model is called."""
+    where: CheckOptions = {"cluster": cluster, "confined": confined}
+    today, folder = (Path(path) if path else None for path in (experiment, here))
+    return recheck_run(Path(run), today, where, here=folder, same_programs=same_programs)
 
 
 def before_after(run: Location, other: Location) -> BeforeAfter:

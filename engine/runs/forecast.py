@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from ...events.dialogue import messages
-from ...events.model import BYTES_PER_TOKEN, Usage, cost_of
+from ...events.model import BYTES_PER_TOKEN, Usage, cost_of, currency_of
 from ...events.plan import Key, Plan
 from ...events.task import listing
 from ...projections.analysis.statistics import detectable_difference
@@ -88,6 +88,7 @@ def _costs(plan: Plan, low: _Bound, high: _Bound, likely: _Bound | None = None) 
             return f"about {in_words(low)}"
         return f"about {in_words(likely)} ({span})" if likely else f"about {span}"
 
+    unit = currency_of(plan.models)
     tokens, cap = plan.settings.token_budget, plan.settings.cost_budget
     outlook = _against(low.tokens, high.tokens, tokens, f"{tokens:,}")
     yield f"tokens: {about(lambda bound: f'{bound.tokens:,}')}{outlook}"
@@ -97,7 +98,10 @@ def _costs(plan: Plan, low: _Bound, high: _Bound, likely: _Bound | None = None) 
     outlook = (
         ", with no budget" if cap is None else _against(low.money, high.money, cap, f"{cap:g}")
     )
-    yield f"money: {about(lambda bound: money(bound.money))}{outlook}"
+    yield f"money: {about(lambda bound: money(bound.money, unit))}{outlook}"
+    for name, model in plan.models.items():
+        if model.price and model.price.table:
+            yield f"  (the price of {name} is from {model.price.table})"
 
 
 def _against(low: float, high: float, budget: float, shown: str) -> str:

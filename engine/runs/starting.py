@@ -10,14 +10,17 @@ from attrs import evolve
 
 from ...events.errors import InputError
 from ...events.log import LOG_NAME
+from ...events.plan import Plan
 from ...events.types import (
     RunStarted,
 )
 from ...events.writer import LogFile, LogWriter, sync_folder
+from ...projections.analysis.stopping import refuse_pointless
 from ...projections.folds.scores import Spending
 from ...projections.folds.state import RunState
 from .. import VERSION
 from ..checks.checkers import CheckOptions, open_checker
+from ..conversation.tags import unequal_extraction
 from ..inputs.experiment import Experiment
 from ..models.providers import open_providers
 from ..notices import notice
@@ -29,6 +32,7 @@ from .cautions import (
     warn_of_same_samples,
     warn_of_strays,
 )
+from .harvesting import without_mended
 from .preflight import require_health
 from .sweeping import Display, Run, Services, no_display, sweep_to_its_end
 
@@ -40,10 +44,15 @@ def prepared(
     """Everything that can refuse a run, before a folder exists or a token is spent."""
     plan = experiment.plan
     plan = evolve(plan, sources=evolve(plan.sources, reuse=tuple(map(portable, reuse))))
+    _refuse_what_cannot_be_judged(plan)
     with open_checker(plan, [out], where) as checker:
+        experiment = without_mended(evolve(experiment, plan=plan), checker)
+        plan = experiment.plan
         services = Services(checker, open_providers(plan), Recall(reuse, plan) if reuse else None)
         warn_of_same_samples(plan)
         warn_of_strays(experiment)
+        for text in unequal_extraction(plan):
+            notice("cohorts.unequal_extraction", text)
         warn_of_a_tight_budget(plan, services.providers, Spending())
         if services.recall:
             notice("reuse.outlook", services.recall.outlook())
@@ -63,6 +72,19 @@ def start_run(
         with closing(file):
             state = RunState(start)
             return sweep_to_its_end(folder, state, writer, Schedule(state), services, display)
+
+
+def _refuse_what_cannot_be_judged(plan: Plan) -> None:
+    settings = plan.settings
+    if settings.metric == "repair" and settings.max_turns == 1:
+        raise InputError('metric = "repair" needs a second turn. Raise `max_turns`.')
+    supplied = (plan.task_for(*pair).first_attempt is not None for pair in plan.pairs())
+    if settings.metric == "first_attempt" and all(supplied):
+        raise InputError('every task supplies its first attempt, so use metric = "repair".')
+    if settings.stop_early:
+        refuse_pointless(plan)
+    elif settings.margin is not None:
+        raise InputError("--margin says when --stop-early may stop. Add that flag.")
 
 
 def _create(out: Path, start: RunStarted) -> tuple[Path, LogFile, LogWriter]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from ...events.plan import Key, Plan
 from ...events.types import LookTaken
+from ...projections.analysis.stopping import look_sizes, take_look
 from ...projections.folds.scores import Score
 from ...projections.folds.state import RunState
 from ..models.interface import LASTING_CAUSES
@@ -28,8 +29,6 @@ class Schedule:
         self._places: dict[str, int] = {}
         self._looks: deque[int] = deque()
         if state.plan.settings.stop_early:
-            from ...projections.analysis.stopping import look_sizes
-
             taken = max((look.tasks for look in state.scores.looks), default=0)
             self._looks += (size for size in look_sizes(state.plan) if size > taken)
             self._places = {task: place for place, task in enumerate(state.plan.task_order())}
@@ -53,8 +52,6 @@ class Schedule:
         rows = (row for key, row in self._scores.rows.items() if self._places[key.task] < size)
         if not all(map(_has_ended, rows)):
             return None
-        from ...projections.analysis.stopping import take_look
-
         self._looks.popleft()
         return take_look(self._scores, size)
 

@@ -63,8 +63,9 @@ class Score:
 
     @property
     def repaired(self) -> bool | None:
-        """None unless the first attempt failed and the conversation was measured."""
-        return self.green if self.failures and self.measured else None
+        """None unless the first attempt failed and the conversation was measured after it."""
+        had_no_second_turn = self.status == "turn_limit" and self.turns == 1
+        return self.green if self.failures and self.measured and not had_no_second_turn else None
 
     @property
     def tokens(self) -> int:

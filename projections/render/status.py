@@ -1,8 +1,9 @@
 """How far a run has come, also while it goes on."""
 
+from ...events.model import currency_of
 from ..analysis.arms import Arm, arms_of
 from ..folds.scores import Score, Scores
-from .facts import SCRIPTED, stop_of, unmeasured_by_cause
+from .facts import IMPORTED, SCRIPTED, stop_of, unanswered_text, unmeasured_by_cause
 from .figures import arm_heading
 from .layout import Table, counted, listed, money, paragraph, whole
 from .text import one_line
@@ -19,20 +20,18 @@ def status_text(scores: Scores, running: bool, spent: object = None) -> str:
         f"tokens: {whole(spent.tokens)} (budget {whole(settings.token_budget)})",
     ]
     if spent.money or settings.cost_budget:
-        budget = f" (budget {money(settings.cost_budget)})" if settings.cost_budget else ""
-        lines.append(f"money: {money(spent.money)}{budget}")
+        unit = currency_of(scores.plan.models)
+        budget = f" (budget {money(settings.cost_budget, unit)})" if settings.cost_budget else ""
+        lines.append(f"money: {money(spent.money, unit)}{budget}")
     if scores.unanswered.calls:
-        lines.append(
-            f"never answered: {counted(scores.unanswered.calls, 'call')}, which the budget counts "
-            f"at their worst case of {counted(scores.unanswered.tokens, 'token')}"
-        )
+        lines.append(unanswered_text(scores))
     if skipped:
         lines.append(f"skipped by --stop-early: {skipped:,}; `resume --to-end` runs them")
     if scores.reused_replies:
         lines.append(f"reused replies: {scores.reused_replies:,}, which only the table counts")
     if scores.failed_calls:
         lines.append(f"failed calls: {scores.failed_calls:,}")
-    ended = (row for row in scores.rows.values() if not _is_open(row) and row.status != "skipped")
+    ended = (row for row in scores.rows.values() if not _is_open(row))
     if unmeasured := unmeasured_by_cause(ended, scores):
         lines.append(f"not measured: {listed(unmeasured.items())}")
     if not running and measured + skipped < len(scores.rows):
@@ -43,6 +42,7 @@ def status_text(scores: Scores, running: bool, spent: object = None) -> str:
         [(arm.name, *map(whole, _counts(arm))) for arm in arms],
     )
     notice = [paragraph(SCRIPTED)] if scores.plan.mock is not None else []
+    notice += [paragraph(IMPORTED)] if scores.plan.imported is not None else []
     return "\n\n".join((*notice, "\n".join(map(one_line, lines)), table.as_text())) + "\n"
 
 
@@ -52,5 +52,5 @@ def _is_open(row: Score) -> bool:
 
 def _counts(arm: Arm) -> tuple[int, ...]:
     to_do = sum(map(_is_open, arm.rows))
-    lost = sum(row.status != "skipped" for row in arm.rows) - arm.measured - to_do
+    lost = len(arm.rows) - arm.measured - to_do
     return arm.green, arm.measured - arm.green, lost, to_do, arm.tokens
