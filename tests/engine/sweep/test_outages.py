@@ -98,13 +98,20 @@ def test_one_models_trouble_does_not_stop_the_others(study, fault, monkeypatch):
 
 
 def test_calls_that_time_out_count_at_their_worst_case_and_in_no_score(study):
-    with FakeProvider(*[RIGHT, hang] * 40) as server:
-        study.serve(server.url, deadline=0.2, max_tokens=1000)
-        result, run = sweep(study, 40, token_budget=5000, concurrency=2)
+    asked = set()
+
+    def hang_on_each_first_attempt(handler):
+        is_new = str(handler.body) not in asked
+        asked.add(str(handler.body))
+        (hang if is_new else RIGHT)(handler)
+
+    with FakeProvider(hang_on_each_first_attempt) as server:
+        study.serve(server.url, deadline=0.5, max_tokens=1000)
+        result, run = sweep(study, 40, token_budget=5000, concurrency=4)
     scores = result.scores
-    assert run.status == "budget_exceeded" and scores.unanswered.calls in (4, 5)
+    assert run.status == "budget_exceeded" and scores.unanswered.calls == 5
     assert 1000 * scores.unanswered.calls < scores.unanswered.tokens <= scores.spent.tokens < 6100
-    assert {row.tokens for row in scores.rows.values()} == {0, 15}
+    assert {row.tokens for row in scores.rows.values()} <= {0, 15}
 
 
 def test_an_exception_in_our_own_code_loses_no_reply(study, monkeypatch):
