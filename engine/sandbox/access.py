@@ -16,6 +16,7 @@ _SYSTEM = (
     *("/etc/racket", "/etc/julia", "/etc/dotnet", "/etc/ocamlfind.conf", "/var/lib/gems"),
     *("/var/lib/ghc", "/dev/zero", "/dev/random", "/dev/urandom"),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
+    *("/etc/protocols", "/sys/devices/system/node", "/sys/kernel/mm/transparent_hugepage"),
 )
 
 

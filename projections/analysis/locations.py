@@ -37,7 +37,8 @@ _IN_THE_BINARY = (
     r"|^0x[0-9a-f]++ (?=in )"  # Zig
 )
 _PERL_INPUT = r", <\$?\w*+> (?:line|chunk) \d++"
-_BARE = (
+_SYNTAX_ERROR = r"(?i:syntax|parse|indentation|missing|delimiter) ?[Ee]rror|' expected \("
+_BARE = (  # With no file. Quoted text is matched first, to be kept.
     rf"({_QUOTED})"
     rf"|^(?:{_LEAD})?(?:{_UNITS}|{_POINTER})[:,]? ?"
     rf"|(?<=:) (?:{_LEAD})?(?:{_UNITS}|{_POINTER})[:,]?"
@@ -52,8 +53,9 @@ def without_locations(diagnostic: str, extension: str = "", *, from_a_run: bool 
     after_a_file = _after_a_file(extension)
     lines = list(lines_of(diagnostic))
     by_file = [_without_files(line, after_a_file) for line in lines]
-    # If the runtime locates by file, a bare "line 3" is a part of the program's message.
-    keeps_bare = from_a_run and by_file != [line.text for line in lines]
+    # If a program has started, and its runtime locates by file, a bare "line 3" is its own text.
+    has_started = from_a_run and not re.search(_SYNTAX_ERROR, diagnostic)
+    keeps_bare = has_started and by_file != [line.text for line in lines]
     kept: list[str] = []
     for line, text in zip(lines, by_file, strict=True):
         if not (line.is_source or keeps_bare):
@@ -86,6 +88,9 @@ def _after_a_file(extension: str) -> str:
     endings = f"{EXTENSIONS}|{re.escape(extension)}" if extension else EXTENSIONS
     return (
         rf'(?P<name>\.(?:{endings})"?|File "[^"]{{1,200}}"|\bnode:[\w/]{{1,80}}+)'
-        rf"(?:[:#]{_NUMBERS}(?P<joint>:(?=in ))?|: \d++(?=: )|\(\d++(?:, ?\d++){{0,3}}\)"
-        rf"|, \d++, \d++(?=\))|(?:[,:] ?| on | at | ){_UNIT}(?:,? {_UNIT})*+)"
+        rf"(?:[:#]{_NUMBERS}(?:: \d++:\d++)?(?P<joint>:(?=in ))?"  # a.go:3, a.rs:3:5: 3:9
+        r"|: \d++(?=: )"  # a.sh: 3:
+        r"|\(\d++(?:, ?\d++){0,3}\)"  # a.ts(3,5)
+        r"|, \d++, \d++(?=\))"  # ("a.ml", 3, 5)
+        rf"|(?:[,:] ?| on | at | ){_UNIT}(?:,? {_UNIT})*+)"  # a.php on line 3
     )

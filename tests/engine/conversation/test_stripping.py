@@ -74,6 +74,7 @@ def test_the_original_experiment_keeps_its_rules(diagnostic, left):
         ("At line 3: no such name", "no such name"),
         ("[line 3] Error at 'x': bad", "Error at 'x': bad"),
         ("bad token at 3:14 here, at byte 28", "bad token here"),
+        ("found `{closure@prog.rs:3:5: 3:9}`", "found `{closure@prog.rs}`"),
         ("3:14: bad token", "bad token"),
     ],
 )
@@ -97,6 +98,18 @@ def test_every_style_of_location_goes(diagnostic, left):
 )
 def test_what_is_not_a_location_stays(diagnostic):
     assert stripped(diagnostic, OTHER) == diagnostic
+
+
+@pytest.mark.parametrize(
+    "diagnostic",
+    [
+        '  File "prog.py", line 3\nIndentationError: expected a block after `if` on line 2',
+        "lua: prog.lua:3: 'end' expected (to close 'if' at line 2) near <eof>",
+        '** (TokenMissingError) prog.exs:4:1: missing terminator (for "do" starting at line 1)',
+    ],
+)
+def test_an_interpreter_s_syntax_error_is_stripped_like_a_compiler_s(diagnostic):
+    assert not any(map(str.isdigit, stripped(diagnostic, OTHER, from_a_run=True)))
 
 
 def test_a_program_s_own_message_keeps_its_numbers():
