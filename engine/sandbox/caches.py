@@ -28,14 +28,16 @@ class Cache(Protocol):
     def rewind(self) -> None: ...
 
     def growth(self) -> int:
-        """The bytes that the check has added on the host's disk."""
+        """The bytes that the check has added."""
         ...
+
 
 
 def view_of(folder: str, layout: Layout) -> Cache:
     is_movable = is_within(folder, (layout.sweep,))  # Commands know only the name `{cache}`.
-    is_free_to_copy = is_movable and not os.listdir(folder)
-    if layout.has_namespaces and not is_free_to_copy:
+    if layout.has_namespaces:
+        if is_movable and not os.listdir(folder):
+            return _Copy(folder, layout.room)  # Most toolchains cache nothing, and this is quicker.
         from .overlay import Overlay
 
         with suppress(OSError):

@@ -18,10 +18,12 @@ class Caller:
     def __init__(self, thread: int) -> None:
         self._folder = f"/proc/{thread}"
 
+    def name(self, address: int) -> str:
+        return os.fsdecode(self._read(address, _PATH_MAX).partition(b"\0")[0]) if address else ""
+
     def path(self, descriptor: int | None, address: int, *, follow: bool = True) -> str:
         """The file that is meant, with no links in its name, whether it exists or not."""
-        name = self._read(address, _PATH_MAX).partition(b"\0")[0] if address else b""
-        return self._resolved(descriptor, os.fsdecode(name), follow)
+        return self._resolved(descriptor, self.name(address), follow)
 
     def socket_path(self, address: int, length: int) -> str | None:
         """None if this is not the address of a Unix socket; "" if that has no path."""

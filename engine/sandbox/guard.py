@@ -44,6 +44,7 @@ _MOVING: dict[str, tuple[_Places, _Places]] = {
     **dict.fromkeys(("renameat", "renameat2", "linkat"), (_BY_BOTH, (2, 3))),
 }
 _FLAGS_AT = {"fchownat": 4, "utimensat": 3, "fchmodat2": 3}
+_INSTALLED = ("/usr/", "/lib", "/etc/", "/opt/", "/nix/", "/home/", "/root/")
 _NO_FOLLOW = 0x100
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _OF_A_PROCESS = re.compile(r"/proc/(\d+)/")
@@ -55,6 +56,7 @@ class Guard:
     def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
         self._has_namespaces = layout.has_namespaces
         self._writable = (*access.writable, *(path for path, _ in layout.temporary))
+        self._watched = watched
         self.denials = Denials(access, layout, watched=watched)
         self.has_shared_objects = False
         self._judges: dict[str, Callable[[Question, Caller], int | None]] = {
@@ -125,8 +127,12 @@ class Guard:
         return errno.EPERM
 
     def _open(self, question: Question, caller: Caller) -> int | None:
-        places = _OPENING[question.name]
-        flags, path = question.arguments[(places[1] or 0) + 1], _path(question, caller, places)
+        at = 0 if question.name == "open" else 1
+        address, flags = question.arguments[at : at + 2]
+        is_routine = not (self._watched or flags & _WRITES)
+        if is_routine and os.path.normpath(caller.name(address)).startswith(_INSTALLED):
+            return None  # Nearly all are like this, so it must be quick.
+        path = _path(question, caller, _OPENING[question.name])
         process = None if self._has_namespaces else _OF_A_PROCESS.match(path)
         if process and not _is_ours(int(process[1])):
             return errno.EACCES

@@ -1,7 +1,9 @@
 """The calls to Linux that Python lacks. No other module knows the libraries that make them."""
 
 import ctypes
+import fcntl
 import os
+import struct
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,7 +13,7 @@ from typing import Literal, NamedTuple
 import py_landlock as landlock
 import seccompy
 from py_landlock import AccessFs, Scope
-from seccompy.notify import FdFlag, RespFlag
+from seccompy.notify import FdFlag
 
 NEW_MOUNTS, NEW_HOST_NAME, NEW_IPC = 0x20000, 0x4000000, 0x8000000
 NEW_USERS, NEW_PIDS, NEW_NETWORK = 0x10000000, 0x20000000, 0x40000000
@@ -25,6 +27,9 @@ _SET_DEATH_SIGNAL, _SET_DUMPABLE, _SET_SUBREAPER, _SET_NO_NEW_PRIVILEGES = 1, 4,
 _CAPABILITIES_VERSION = 0x20080522
 _NO_RANDOM_ADDRESSES = 0x40000
 _DETACH = 2
+# The library's own way to hear and answer takes five times as long, and a compiler asks often.
+_RECEIVE, _ANSWER, _GO_AHEAD = 0xC0502100, 0xC0182101, 1
+_QUESTION, _REPLY = struct.Struct("QI4xi12x6Q"), struct.Struct("QqiI")
 _READ = AccessFs.EXECUTE | AccessFs.READ_FILE | AccessFs.READ_DIR
 _RIGHTS: dict[Right, AccessFs] = {
     "list": AccessFs.READ_DIR,
@@ -131,7 +136,7 @@ class Question(NamedTuple):
     id: int
     thread: int
     name: str
-    arguments: tuple[int, ...]
+    arguments: list[int]
 
 
 def refuse(calls: Iterable[tuple[Call, int]]) -> None:
@@ -171,17 +176,21 @@ class Listener:
         assert listener is not None
         with suppress(OSError):  # Quicker, from Linux 6.6.
             listener.set_flags(FdFlag.SYNC_WAKE_UP)
-        self._listener = listener
-        self.fileno, self.close = listener.fileno, listener.close
+        self._fd, self.close = listener.fileno(), listener.close
+
+    def fileno(self) -> int:
+        return self._fd
 
     def receive(self) -> Question:
-        asked = self._listener.recv()
-        return Question(asked.id, asked.pid, self._names[asked.nr], asked.args)
+        asked = bytearray(_QUESTION.size)
+        fcntl.ioctl(self._fd, _RECEIVE, asked)
+        ticket, thread, number, *arguments = _QUESTION.unpack(asked)
+        return Question(ticket, thread, self._names[number], arguments)
 
     def answer(self, question: Question, error: int | None) -> None:
         """With None the call goes ahead. Otherwise it ends with this errno, which may be 0."""
-        flags = RespFlag.CONTINUE if error is None else RespFlag.NONE
-        self._listener.respond(question.id, error=error or 0, flags=flags)
+        outcome = (0, _GO_AHEAD) if error is None else (-error, 0)
+        fcntl.ioctl(self._fd, _ANSWER, _REPLY.pack(question.id, 0, *outcome))
 
 
 def _number(call: Call) -> int | None:

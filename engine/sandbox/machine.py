@@ -77,7 +77,8 @@ class Machine:
         """The temporary folders belong to the outer workspace."""
         scratch = self._scratches[self._depth]
         folders = [scratch] if self._depth else [scratch, *self._temporary]
-        scratch.empty()  # It may lie in the private /tmp, where any command can write.
+        if self._depth:
+            scratch.empty()  # It may lie in the private /tmp, where the program could write.
         self._depth += 1
         try:
             yield folders

@@ -44,7 +44,7 @@ class Overlay:
             self._mount()
 
     def growth(self) -> int:
-        return 0
+        return 0  # The room, which holds the changes, is measured as a whole.
 
     def _has_changed(self) -> bool:
         return bool(os.listdir(f"{self._layers}/changes"))

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...events.cohort import Command
@@ -74,11 +75,14 @@ class CheckWorkspace:
             cache.rewind()
 
     def without_own_paths(self, output: bytes) -> bytes:
+        if b"/" not in output:
+            return output
         scratch, layout = self._scratch.path, self._layout
         replacements = [(f"{layout.host}/", "/")] if layout.has_namespaces else []
         replacements += [(f"{scratch}/", ""), (scratch, ".")]
-        caches = (*(cache.path for cache in self._caches.values()), *self._filling)
-        replacements += ((path, CACHE) for path in caches if is_within(path, (layout.sweep,)))
+        for named in (*self._caches, *self._filling):
+            if is_within(named, (layout.sweep,)):
+                replacements.append((self._moved.get(named, named), CACHE))
         replacements += [(layout.inputs, "/dev"), (f"{layout.scratches}/", "../")]
         for path, name in replacements:
             output = output.replace(os.fsencode(path), os.fsencode(name))
@@ -100,21 +104,17 @@ class CheckWorkspace:
         os.chdir(self._scratch.path)
         command = tuple(map(self._redirected, command))
         source, data = f"{self._layout.inputs}/stdin" if stdin else os.devnull, stdin.encode()
-        with ExitStack() as cleanup:
-            cleanup.callback(self._scratch.unlock)
+        in_room = len(data) if self._layout.has_namespaces else 0
+        try:
             if stdin:
-                cleanup.callback(remove, source)
-                with open(source, "wb") as file:
-                    file.write(data)
-            in_room = len(data) if self._layout.has_namespaces else 0
+                Path(source).write_bytes(data)
             return self._runner.run(
-                command,
-                self._env,
-                source,
-                timeout,
-                self._thread(),
-                lambda: self._disk_used() - in_room,
+                command, self._env, source, timeout, self._thread(), lambda: self._disk_used() - in_room
             )
+        finally:
+            self._scratch.unlock()
+            if stdin:
+                remove(source)
 
     def _redirected(self, word: str) -> str:
         for named, path in self._moved.items():
@@ -122,9 +122,9 @@ class CheckWorkspace:
         return word
 
     def _disk_used(self) -> int:
-        layout = self._layout
-        own = _used(layout.room) if layout.has_namespaces else size_of(self._scratch.path)
-        return own - self._not_its_own + sum(cache.growth() for cache in self._caches.values())
+        if self._layout.has_namespaces:
+            return _used(self._layout.room) - self._not_its_own
+        return size_of(self._scratch.path) + sum(cache.growth() for cache in self._caches.values())
 
 
 def _used(file_system: str) -> int:
