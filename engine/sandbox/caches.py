@@ -32,7 +32,6 @@ class Cache(Protocol):
         ...
 
 
-
 def view_of(folder: str, layout: Layout) -> Cache:
     is_movable = is_within(folder, (layout.sweep,))  # Commands know only the name `{cache}`.
     if layout.has_namespaces:

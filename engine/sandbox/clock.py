@@ -16,7 +16,7 @@ class Clock:
 
     def __init__(self) -> None:
         self._elapsed = self._asleep = self._cpu = self._waited = self._spent = 0.0
-        self._waits: dict[str, float] = {}
+        self._waited_before: dict[str, float] = {}  # When each thread began.
 
     @property
     def slept(self) -> bool:
@@ -39,9 +39,9 @@ class Clock:
         if is_asleep:
             self._asleep += elapsed - self._elapsed
         # Threads wait side by side, so the command has lost only the longest wait.
-        lost = (wait - self._waits.get(thread, 0) for thread, wait in waits.items())
-        self._waited += max(lost, default=0)
-        self._elapsed, self._cpu, self._waits = elapsed, max(cpu, self._cpu), waits
+        before = {thread: self._waited_before.get(thread, self._waited) for thread in waits}
+        self._waited = max([self._waited, *(before[thread] + waits[thread] for thread in waits)])
+        self._elapsed, self._cpu, self._waited_before = elapsed, max(cpu, self._cpu), before
         on_one_core = self._cpu + self._asleep
         on_all_cores = self._cpu / _CORES + self._asleep
         self._spent = min(elapsed, on_one_core, max(elapsed - self._waited, on_all_cores))

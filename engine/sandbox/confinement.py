@@ -122,7 +122,7 @@ def _grants(access: Access, layout: Layout, *, has_guard: bool) -> dict[Right, l
     return {
         "read": readable,
         "list": [layout.host + path for path in access.listable],
-        "write": [*access.writable, *layout.devices, *(path for path, _ in layout.temporary)],
+        "write": [*access.writable, *layout.devices, *layout.temporary],
     }
 
 

@@ -20,8 +20,7 @@ class Denials:
 
     def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
         self._access, self._layout, self._watched = access, layout, watched
-        temporary = (path for path, _ in layout.temporary)
-        self._writable = (*access.writable, *layout.devices, *temporary)
+        self._writable = (*access.writable, *layout.devices, *layout.temporary)
         self._noted: dict[Denial, None] = {}
 
     def take(self) -> tuple[Denial, ...]:

@@ -43,6 +43,7 @@ _MOVING: dict[str, tuple[_Places, _Places]] = {
     **dict.fromkeys(("rename", "link"), (_BY_PATH, (None, 1))),
     **dict.fromkeys(("renameat", "renameat2", "linkat"), (_BY_BOTH, (2, 3))),
 }
+_ALSO_JUDGED_BY_LANDLOCK = {*_OPENING, *_MAKING, *_MOVING, "execve"}
 _FLAGS_AT = {"fchownat": 4, "utimensat": 3, "fchmodat2": 3}
 _INSTALLED = ("/usr/", "/lib", "/etc/", "/opt/", "/nix/", "/home/", "/root/")
 _NO_FOLLOW = 0x100
@@ -55,7 +56,7 @@ class Guard:
 
     def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
         self._has_namespaces = layout.has_namespaces
-        self._writable = (*access.writable, *(path for path, _ in layout.temporary))
+        self._writable = (*access.writable, *layout.temporary)
         self._watched = watched
         self.denials = Denials(access, layout, watched=watched)
         self.has_shared_objects = False
@@ -83,8 +84,8 @@ class Guard:
             question = self._listener.receive()
             try:
                 error = self._judges[question.name](question, Caller(question.thread))
-            except (OSError, OverflowError, RecursionError):
-                error = errno.EPERM
+            except (OSError, OverflowError, RecursionError):  # We cannot read its arguments.
+                error = None if question.name in _ALSO_JUDGED_BY_LANDLOCK else errno.EPERM
             self._listener.answer(question, error)
 
     def _change_metadata(self, question: Question, caller: Caller) -> int | None:

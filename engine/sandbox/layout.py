@@ -12,16 +12,16 @@ TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 class Layout:
     """`folder` is the worker's own, on the host's disk. The scratch folders lie in `scratches`.
 
-    With namespaces, the host's files are seen again beneath `host`, and whatever commands write
-    lies in `room`, a file system of bounded size. The `temporary` folders are then private, and
-    each must keep the names that go with it.
+    Any command may write to the `temporary` folders, each of which must keep the names that go
+    with it. With namespaces, the host's files are seen again beneath `host`, and whatever commands
+    write lies in `room`, a file system of bounded size.
     """
 
     folder: str
     room: str
     scratches: str
+    temporary: dict[str, frozenset[str]]
     host: str = ""
-    temporary: tuple[tuple[str, frozenset[str]], ...] = ()
 
     @property
     def sweep(self) -> str:
@@ -39,14 +39,18 @@ class Layout:
         return ("/dev/null", "/dev/zero", "/dev/full", *terminals)
 
     @property
+    def tmpdir(self) -> str:
+        return next(iter(self.temporary))
+
+    @property
     def inputs(self) -> str:
         return os.path.join(self.room, "input")
 
 
 def on_disk(folder: str) -> Layout:
-    for name in (*SCRATCH_NAMES, "input"):
+    for name in (*SCRATCH_NAMES, "input", "tmp"):
         os.mkdir(os.path.join(folder, name))
-    return Layout(folder, folder, folder)
+    return Layout(folder, folder, folder, {os.path.join(folder, "tmp"): frozenset()})
 
 
 def is_within(path: str, folders: tuple[str, ...]) -> bool:

@@ -31,7 +31,7 @@ class Machine:
         self.environment = pin(limits)
         self._runner = Runner(limits)
         self._scratches = [Scratch(os.path.join(layout.scratches, name)) for name in SCRATCH_NAMES]
-        self._temporary = [Scratch(path, kept) for path, kept in layout.temporary]
+        self._temporary = [Scratch(path, kept) for path, kept in layout.temporary.items()]
         self._depth = 0
         self._caches: dict[str, Cache] = {}
         self._threads: dict[

@@ -87,17 +87,17 @@ def _furnish(folder: str, size: int, needed: list[str]) -> Layout:
         _pin(f"{_ROOM}{_SCRATCHES}/{name}")
     os.chmod(_ROOM + _SCRATCHES, 0o555)
     _pin(_ROOM + _SCRATCHES)
-    temporary: list[tuple[str, frozenset[str]]] = []
+    temporary: dict[str, frozenset[str]] = {}
     for place in dict.fromkeys(("/tmp", "/dev/shm", *places)):
         os.makedirs(_ROOM + place, exist_ok=True)
         os.chmod(_ROOM + place, 0o1777)
         for link in _link_to_host(place, _ROOM + place, needed):
             _pin(link)
         kernel.mount(_ROOM + place, place, flags=kernel.BIND)
-        temporary.append((place, frozenset(os.listdir(place))))
+        temporary[place] = frozenset(os.listdir(place))
     _link_to_host("/dev", "/dev", needed)
     _make_network()
-    return Layout(folder, _ROOM, _SCRATCHES, _HOST, tuple(temporary))
+    return Layout(folder, _ROOM, _SCRATCHES, temporary, _HOST)
 
 
 def _make_devices(folder: str) -> None:

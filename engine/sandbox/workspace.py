@@ -45,7 +45,7 @@ class CheckWorkspace:
         self._folders, self._caches, self._filling = folders, caches, filling
         self._scratch = folders[0]
         self._moved = {named: cache.path for named, cache in caches.items() if cache.path != named}
-        self._env = {"HOME": self._scratch.path, "TMPDIR": self._scratch.path, **PINNED}
+        self._env = {"HOME": self._scratch.path, "TMPDIR": layout.tmpdir, **PINNED}
         self._env |= {name: self._redirected(value) for name, value in env.items()}
         self._marks: list[Snapshot] = []
         self._not_its_own = _used(layout.room) if layout.has_namespaces else 0
@@ -83,7 +83,11 @@ class CheckWorkspace:
         for named in (*self._caches, *self._filling):
             if is_within(named, (layout.sweep,)):
                 replacements.append((self._moved.get(named, named), CACHE))
-        replacements += [(layout.inputs, "/dev"), (f"{layout.scratches}/", "../")]
+        replacements += [
+            (layout.inputs, "/dev"),
+            (layout.tmpdir, "/tmp"),
+            (f"{layout.scratches}/", "../"),
+        ]
         for path, name in replacements:
             output = output.replace(os.fsencode(path), os.fsencode(name))
         return output
@@ -109,7 +113,12 @@ class CheckWorkspace:
             if stdin:
                 Path(source).write_bytes(data)
             return self._runner.run(
-                command, self._env, source, timeout, self._thread(), lambda: self._disk_used() - in_room
+                command,
+                self._env,
+                source,
+                timeout,
+                self._thread(),
+                lambda: self._disk_used() - in_room,
             )
         finally:
             self._scratch.unlock()
@@ -124,7 +133,8 @@ class CheckWorkspace:
     def _disk_used(self) -> int:
         if self._layout.has_namespaces:
             return _used(self._layout.room) - self._not_its_own
-        return size_of(self._scratch.path) + sum(cache.growth() for cache in self._caches.values())
+        own = sum(size_of(folder.path) for folder in self._folders)
+        return own + sum(cache.growth() for cache in self._caches.values())
 
 
 def _used(file_system: str) -> int:

@@ -33,6 +33,9 @@ def without_namespaces(command=(COMMAND,), python=sys.executable):
     return under_filter(rules, command, python)
 
 
+WAYS = {"namespaces": (COMMAND,), "fallback": without_namespaces()}
+
+
 def installed(folder):
     """A virtual environment in `folder` with a wheel of this project, that any user can run.
 

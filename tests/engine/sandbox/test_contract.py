@@ -68,7 +68,7 @@ ALLOWED = {
     "no_key": f"import os; assert {SECRET!r} not in str(os.environ)",
     "own_files": "import os; open('a', 'w'); os.chmod('a', 0o600); os.utime('a'); os.utime('.')",
     "moves": "import os; os.mkdir('d'); open('a', 'w'); os.rename('a', 'd/a'); os.link('d/a', 'b')",
-    "temporary_files": "import tempfile; tempfile.NamedTemporaryFile().write(b'x')",
+    "temporary_files": "import os; open(os.environ['TMPDIR'] + '/new', 'x'); open('new', 'x')",
     "library": "import attrs; open('{here}/library/code').read()",
     "own_children": "import subprocess; p = subprocess.Popen(['sleep', '9']); p.kill(); p.wait()",
     "escaping_child": (
@@ -220,7 +220,10 @@ def attempts(expected):
 @pytest.fixture(
     scope="module",
     params=[
-        (way, user) for way in ("namespaces", "fallback") for user in ("this user", "ordinary user")
+        ("namespaces", "this user"),
+        ("fallback", "ordinary user"),
+        pytest.param(("namespaces", "ordinary user"), marks=pytest.mark.extended),
+        pytest.param(("fallback", "this user"), marks=pytest.mark.extended),
     ],
     ids=", ".join,
 )

@@ -1,9 +1,11 @@
 """Real tools under confinement, and what is said when it is in their way."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
-from machines import under_filter
+from machines import WAYS
 from study import PYTHON, SHELL, C
 
 
@@ -58,11 +60,44 @@ def test_preflight_says_when_confinement_breaks_a_toolchain(study, tmp_path, has
     assert study.run().column("final_status") == ["green"]
 
 
-def test_without_landlock_it_refuses_and_names_the_way_out(study):
-    command = under_filter("f.errno('landlock_create_ruleset', errno.ENOSYS)")
-    study.task("t", "echo ok")
-    assert "--no-confinement" in study.refusal(command=command)
-    assert study.run("--no-confinement", command=command).status == "ok"
+@pytest.mark.parametrize("way", WAYS)
+def test_address_sanitizer_runs_and_finds_a_leak(study, way):
+    build = {"name": "build", "command": ["cc", "-fsanitize=address", "prog.c", "-o", "prog.bin"]}
+    study.settings |= {"max_turns": 1, "cohorts": {"c": C | {"stages": [build]}}}
+    program = '#include <stdio.h>\n#include <stdlib.h>\nint main(void) { %s; puts("ok"); }'
+    study.task("sound", program % "free(malloc(9))")
+    study.task("leaky", program % "for (int n = 0; n < 9; n++) malloc(9)")
+    run = study.run(command=WAYS[way])
+    assert "feedback" not in run.checks("sound")[0]
+    assert "detected memory leaks" in run.checks("leaky")[0]["feedback"]
+
+
+def test_a_tool_behind_links_in_tmp_works_and_survives_a_sweep_of_tmp(study):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        tool = study.write("tool/run", '#!/bin/sh\nexec sh "$1"\n', executable=True)
+        Path(folder, "link").symlink_to(tool.parent)
+        study.settings["cohorts"]["sh"]["run"] = [f"{folder}/link/run", "prog.sh"]
+        cases = [{"expected_stdout": "ok\n"}]
+        study.task("t", f"rm -f {folder}; mv /tmp/xmodel /tmp/moved; echo ok", cases=cases)
+        assert study.run().column("turns_to_green") == ["1"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_what_a_toolchain_was_denied_is_named_with_its_mend(study, tmp_path, way):
+    helper = tmp_path / "helper"
+    shutil.copy("/bin/true", helper)
+    scripts = {
+        "executes": f"{helper} && echo ok",
+        "caches": f"mkdir {study.folder}/cache && echo ok; rmdir {study.folder}/cache",
+    }
+    cohort = study.settings["cohorts"].pop("sh")
+    for name, script in scripts.items():
+        study.settings["cohorts"][name] = cohort | {"run": ["sh", "-c", script]}
+    study.task("t", "")
+    study.write("tasks/t.reference.sh", "true")
+    refusal = " ".join(study.refusal(command=WAYS[way]).split())
+    assert f"read {helper}. If the toolchain needs it" in refusal
+    assert f"write {study.folder}/cache. If the toolchain keeps a cache" in refusal
 
 
 def test_older_runs_and_unselected_references_are_hidden_beneath_uses(study):

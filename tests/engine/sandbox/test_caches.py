@@ -1,0 +1,56 @@
+"""Build caches are warm, and no check or case meets what another left in one."""
+
+import os
+import shutil
+
+import pytest
+from machines import WAYS
+
+# Each line is built once. It tells how many were missing, and what the cache then holds.
+BUILD = """mkdir -p "$CACHE"; cold=0
+for unit in library $(cat prog.sh); do [ -e "$CACHE/$unit" ] || cold=$((cold + 1)); done
+(cd "$CACHE" && touch library $(cat "$OLDPWD/prog.sh")); echo $cold > cold
+"""
+RUN = 'echo $(cat cold) $(ls "$CACHE"); rm "$CACHE/library"; touch "$CACHE/left"'
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_each_case_of_each_check_finds_the_references_cache_and_its_own_build(study, way):
+    build = {"name": "build", "command": ["sh", "-c", BUILD]}
+    run = [
+        "sh",
+        "-c",
+        f"[ -s prog.sh ] || exit 0; grep -q reference prog.sh && echo ok || {{ {RUN}; }}",
+    ]
+    cohort = study.settings["cohorts"].pop("sh") | {"stages": [build], "run": run}
+    study.settings["cohorts"] = {
+        "own": cohort | {"env": {"CACHE": "{cache}/x"}, "writable": ["{cache}"]},
+        "named": cohort | {"env": {"CACHE": "{here}/a, b:c"}, "writable": ["a, b:c"]},
+    }
+    study.write("tasks/a.reference.sh", "reference")
+    study.task("a", "reference")
+    for name in ("m", "n", "o"):
+        expected = f"1 library {name} reference\n"
+        study.task(name, name, expected_stdout=expected, cases=[{"expected_stdout": expected}] * 2)
+    assert study.run(command=WAYS[way]).column("turns_to_green") == ["1"] * 8
+    assert sorted(os.listdir(study.folder / "a, b:c")) == ["library", "reference"]
+
+
+def test_a_cold_build_may_outlast_the_timeout_and_needs_no_settings(study):
+    slow = 'cd "$XDG_CACHE_HOME"; [ -e done ] || { touch begun; sleep 0.5; touch done; }; echo ok'
+    study.settings["cohorts"]["sh"] |= {"run": ["sh", "-c", slow], "timeout": 0.2}
+    study.task("t", "anything")
+    assert study.run().column("turns_to_green") == ["1"]
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("way", WAYS)
+def test_go_builds_only_the_program_though_the_cohort_has_no_reference(study, way):
+    if not shutil.which("go"):
+        pytest.skip("go is not installed")
+    build = {"name": "build", "command": ["go", "build", "-v", "-o", "prog.bin", "prog.go"]}
+    study.settings["cohorts"] = {"go": {"language": "go", "stages": [build]}}
+    study.task("t", 'package main\nimport "fmt"\nfunc main() { fmt.Printf("o%c\\n", 107) }')
+    (check,) = study.run(command=WAYS[way]).checks()
+    assert "error_class" not in check
+    assert check["steps"][0]["stderr"] == "command-line-arguments\n"
