@@ -31,7 +31,9 @@ class Denials:
         self._note(Denial(what, _NO_NAMESPACES, ordinary=True))
 
     def note_writing(self, path: str) -> None:
-        if is_within(path, self._writable) or not path.startswith("/") or path.startswith("/proc/"):
+        if not path.startswith("/") or path.startswith("/proc/"):
+            return
+        if is_within(path, self._writable) and not self._is_hidden(os.path.dirname(path)):
             return
         if self._is_ordinary(path):
             self.lack(f"write {_without_chance(path)}")
@@ -48,13 +50,17 @@ class Denials:
             self.lack(f"list {path}")
         if not self._watched or is_within(path, ("/proc", self._layout.inputs)):
             return
-        if is_within(path, self._writable) and os.path.exists(path):
+        if is_within(path, self._writable) and not self._is_hidden(path):
             return
         path = path.removeprefix(self._layout.host)
         is_allowed = is_within(path, self._access.readable) or path in self._access.listable
         if not is_allowed and path.startswith("/") and os.path.exists(self._layout.host + path):
             mend = "If the toolchain needs it, add it, or its folder, to the cohort's `uses`."
             self._note(Denial(f"read {path}", mend, ordinary=False))
+
+    def _is_hidden(self, path: str) -> bool:
+        """Whether the host has it, behind a private temporary folder."""
+        return not os.path.exists(path) and os.path.exists(self._layout.host + path)
 
     def _is_ordinary(self, path: str) -> bool:
         """With namespaces too, nothing could be written in a folder of the host's beneath /tmp."""

@@ -1,4 +1,4 @@
-"""The same verdicts whatever the host: its limits, its kernel, its disk, and what befalls a worker."""
+"""The same verdicts whatever the host: its limits, its kernel, its disk, a killed worker."""
 
 import os
 import signal

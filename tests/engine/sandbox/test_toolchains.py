@@ -117,4 +117,4 @@ def test_a_library_that_only_real_programs_load_is_not_the_models_fault(study, t
     run = study.run(expect=1)
     assert run.column("final_status") == ["unfinished"]
     assert "`uses`" in run.events("conversation_ended")[0]["detail"]
-    assert "Add it to `uses`" in run.stderr
+    assert f"read {tmp_path}/prelude" in run.stderr
