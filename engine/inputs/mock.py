@@ -1,15 +1,14 @@
 """The mock file: scripted replies by cohort, task and turn."""
 
 from pathlib import Path
-from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 from ...events.model import Usage
 from ...events.plan import Script, Scripted
 from ..models.usage import reported_usage
 from .files import MOCK_LIMIT, read_json
-from .shape import Place, checked
+from .shape import Place, structure
 
 
 @frozen
@@ -24,14 +23,14 @@ class _Usage:
 @frozen
 class _Entry:
     content: str = ""
-    usage: _Usage | None = None
+    usage: _Usage = _Usage()
     finish_reason: str = "stop"
     reasoning_content: str = ""
 
 
 def load_mock(path: Path) -> Script:
     place = Place(str(path))
-    data = checked(read_json(path, MOCK_LIMIT), dict[str, dict[str, dict[str, _Entry]]], place)
+    data = structure(read_json(path, MOCK_LIMIT), dict[str, dict[str, dict[str, _Entry]]], place)
     return {
         cohort: {
             task: {
@@ -43,13 +42,13 @@ def load_mock(path: Path) -> Script:
     }
 
 
-def _scripted(turn: str, entry: dict[str, Any], place: Place) -> Scripted:
+def _scripted(turn: str, entry: _Entry, place: Place) -> Scripted:
     if not (turn.isascii() and turn.isdigit()) or turn.startswith("0"):
         raise place.error('is not a turn. Number them "1", "2" and so on.')
-    usage = reported_usage(entry.get("usage"))
+    usage = reported_usage(asdict(entry.usage))
     return Scripted(
-        entry.get("content", ""),
-        usage if usage.total else Usage(entry.get("usage", {}).get("total_tokens", 0)),
-        entry.get("finish_reason", "stop"),
-        entry.get("reasoning_content", ""),
+        entry.content,
+        usage if usage.total else Usage(entry.usage.total_tokens or 0),
+        entry.finish_reason,
+        entry.reasoning_content,
     )

@@ -131,15 +131,3 @@ def _refuse_a_shared_key(models: dict[str, Model], changes: Document) -> None:
         raise InputError(
             "--api-key-env would send one key to several endpoints. Choose a model with --model."
         )
-
-
-# Until experiment.py and changes.py have moved to the two functions at the top.
-def chosen(models: dict[str, Model], wanted: list[str], *, has_endpoint: bool) -> dict[str, Model]:
-    names = _chosen(models, wanted, has_endpoint=has_endpoint)
-    return {n: models.get(n) or _model(_given(n, {}, Path(), _FLAGS), _FLAGS) for n in names}
-
-
-def changed(models: dict[str, Model], changes: Document) -> dict[str, Model]:
-    result = {n: _resumed(model, _with_portable_paths(changes)) for n, model in models.items()}
-    _refuse_a_shared_key(result, changes)
-    return result

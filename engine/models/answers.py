@@ -12,6 +12,7 @@ from .dialects.interface import Dialect
 from .documents import parse, table
 from .draft import Draft
 from .transport import NETWORK_ERRORS, Answer
+from .usage import reported_usage
 
 REPLY_LIMIT = 16 << 20
 STREAM_LIMIT = 16 * REPLY_LIMIT  # An event spends some 300 bytes on one token.
@@ -90,8 +91,8 @@ def _read_stream(
     draft: Draft, answer: Answer, chunks: Iterable[bytes], dialect: Dialect, on_data: OnData
 ) -> None:
     answer.expect_many_pieces()
+    length = 0
     for data in _events(_within(STREAM_LIMIT, chunks)):
-        length = draft.length
         if data.startswith(b"{"):
             event = parse(data)
             if isinstance(event, str):
@@ -99,14 +100,13 @@ def _read_stream(
             dialect.read_event(draft, table(event))
         elif data.startswith(b"[DONE]"):
             draft.is_closed = True
+        before, length = length, draft.length
         if length > REPLY_LIMIT:
             raise _TooLargeError
         if draft.is_closed or draft.complaint:
             answer.finish()
             break
-        on_data(int(draft.length > length))
-    if draft.length > REPLY_LIMIT:
-        raise _TooLargeError
+        on_data(1 if length > before else 0)
     if not _is_whole(draft):
         raise BrokenStreamError("the stream ended before the reply did")
 
@@ -115,7 +115,8 @@ def _is_whole(draft: Draft) -> bool:
     """A closing event alone proves little, as a gateway may add one to a stream that broke."""
     if draft.finish_reason or draft.complaint:
         return True
-    return draft.is_closed and (bool(draft.counts) or not draft.length)
+    is_counted = reported_usage(draft.counts).completion_tokens > 0
+    return draft.is_closed and (is_counted or not draft.length)
 
 
 def _events(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,6 @@
 """Looks into JSON that a server sent. No field can be trusted to exist, or to have its type."""
 
 import json
-from typing import cast
 
 import orjson
 
@@ -22,6 +21,8 @@ def parse(body: bytes | bytearray) -> object:
 
 def at(value: object, *path: str | int) -> object:
     for step in path:
+        if value is None:
+            break
         if isinstance(step, int):
             found = items(value)
             value = found[step] if step < len(found) else None
@@ -31,11 +32,11 @@ def at(value: object, *path: str | int) -> object:
 
 
 def table(value: object) -> dict[str, object]:
-    return cast("dict[str, object]", value) if isinstance(value, dict) else {}
+    return value if isinstance(value, dict) else {}  # pyright: ignore[reportUnknownVariableType]
 
 
 def items(value: object) -> list[object]:
-    return cast("list[object]", value) if isinstance(value, list) else []
+    return value if isinstance(value, list) else []  # pyright: ignore[reportUnknownVariableType]
 
 
 def string(value: object) -> str:

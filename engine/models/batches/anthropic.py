@@ -37,7 +37,7 @@ class AnthropicBatches:
                 continue
             if at(batch, "processing_status") != "ended":
                 running.append(name)
-            elif string(at(next(self._records(name), None), "custom_id")).startswith(f"{token}-"):
+            elif string(at(next(self._records(batch), None), "custom_id")).startswith(f"{token}-"):
                 return name
         if running:
             summary = f"the batch {running[0]} may be ours, which only its results can show"
@@ -46,16 +46,16 @@ class AnthropicBatches:
 
     def results(self, batch: str) -> Iterator[Line] | None:
         state = self._calls.record("GET", f"{_ROUTE}/{segment(batch)}")
-        return self._lines(batch) if at(state, "processing_status") == "ended" else None
+        return self._lines(state) if at(state, "processing_status") == "ended" else None
 
     def cancel(self, batch: str) -> None:
         self._calls.record("POST", f"{_ROUTE}/{segment(batch)}/cancel")
 
-    def _records(self, batch: str) -> Iterator[object]:
+    def _records(self, batch: object) -> Iterator[object]:
         # Not the batch's `results_url`, so that the key goes to no other host.
-        return self._calls.lines(f"{_ROUTE}/{segment(batch)}/results")
+        return self._calls.records(f"{_ROUTE}/{segment(at(batch, 'id'))}/results", _size(batch))
 
-    def _lines(self, batch: str) -> Iterator[Line]:
+    def _lines(self, batch: object) -> Iterator[Line]:
         for record in self._records(batch):
             result = table(at(record, "result"))
             if document := result.get("message") or result.get("error"):

@@ -29,21 +29,23 @@ class Calls:
         with self._answer(method, route, payload, content_type) as answer:
             document = self._whole(answer)
         if not string(at(document, "id")):
-            raise self.bad_reply(document)
+            raise self._bad_reply(document)
         return document
 
-    def lines(self, route: str) -> Iterator[object]:
-        """The records of a JSONL file, which may be too large to hold at once."""
-        with self._answer("GET", route) as answer:
-            rest = bytearray()
-            for chunk in answer.chunks:
-                rest += chunk
-                if b"\n" in chunk:
-                    *lines, rest = rest.split(b"\n")
-                    yield from (self._line(line) for line in lines if line.strip())
-                self._bound(rest)
-            if rest.strip():
-                yield self._line(rest)
+    def records(self, route: str, at_least: int) -> Iterator[object]:
+        """Those of a file of results, which may be too large to hold at once.
+
+        A damaged or missing one spoils the download: to skip it would be to buy its reply again.
+        """
+        for line in self._lines(route):
+            if line.strip():
+                record = _parsed(line)
+                if not string(at(record, "custom_id")):
+                    raise self._bad_reply(record)
+                at_least -= 1
+                yield record
+        if at_least > 0:
+            raise self._bad_reply(f"{at_least} of the results are missing")
 
     def listed(
         self, route: str, cursor: str, since: float, created: Callable[[object], float]
@@ -55,15 +57,15 @@ class Calls:
                 page = self._whole(answer)
             batches = items(at(page, "data"))
             if at(page, "data") != batches:
-                raise self.bad_reply(page)
+                raise self._bad_reply(page)
             yield from (batch for batch in batches if created(batch) >= since - _CLOCK_SKEW)
             if not (batches and at(page, "has_more")) or created(batches[-1]) < since - _CLOCK_SKEW:
                 return
             previous, after = after, f"&{cursor}={segment(at(batches[-1], 'id'))}"
             if after == previous:
-                raise self.bad_reply(page)
+                raise self._bad_reply(page)
 
-    def bad_reply(self, document: object) -> BatchError:
+    def _bad_reply(self, document: object) -> BatchError:
         summary = f"the batch interface at {self._client.endpoint.place} gave no usable answer"
         return BatchError(Setback(faults.BAD_REPLY, summary, str(document)))
 
@@ -82,26 +84,37 @@ class Calls:
                         setback = setback._replace(fault=faults.NO_BATCHES)
                     raise BatchError(setback)
                 yield answer
-        except (*NETWORK_ERRORS, RecursionError) as error:
+        except NETWORK_ERRORS as error:
             raise BatchError(interpreter.of_error(error)) from error
+
+    def _lines(self, route: str) -> Iterator[bytearray]:
+        with self._answer("GET", route) as answer:
+            rest = bytearray()
+            for chunk in answer.chunks:
+                rest += chunk
+                if b"\n" in chunk:
+                    *lines, rest = rest.split(b"\n")
+                    yield from lines
+                self._bound(rest)
+            yield rest
 
     def _whole(self, answer: Answer) -> object:
         body = bytearray()
         for chunk in answer.chunks:
             body += chunk
             self._bound(body)
-        return parse(body)
-
-    def _line(self, line: bytearray) -> object:
-        """A damaged line spoils the download: to skip it would be to buy its reply again."""
-        record = parse(line)
-        if not string(at(record, "custom_id")):
-            raise self.bad_reply(record)
-        return record
+        return _parsed(body)
 
     def _bound(self, record: bytearray) -> None:
         if len(record) > REPLY_LIMIT:
-            raise self.bad_reply(f"a record of over {REPLY_LIMIT >> 20} MiB")
+            raise self._bad_reply(f"a record of over {REPLY_LIMIT >> 20} MiB")
+
+
+def _parsed(body: bytearray) -> object:
+    try:
+        return parse(body)
+    except RecursionError:
+        return "JSON that is nested too deeply"
 
 
 def segment(name: object) -> str:

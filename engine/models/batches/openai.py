@@ -61,12 +61,13 @@ class OpenAIBatches:
         if at(state, "status") == "failed" and (refusal := at(state, "errors", "data", 0)):
             is_queue_full = at(refusal, "code") == "token_limit_exceeded"
             yield Line(None, {"error": refusal}, 429 if is_queue_full else 400)
-        for key in ("output_file_id", "error_file_id"):
-            if file := at(state, key):
-                yield from self._file(f"/files/{segment(file)}/content")
+        if file := at(state, "output_file_id"):
+            yield from self._file(file, count(at(state, "request_counts", "completed")))
+        if file := at(state, "error_file_id"):
+            yield from self._file(file, 0)
 
-    def _file(self, route: str) -> Iterator[Line]:
-        for record in self._calls.lines(route):
+    def _file(self, file: object, at_least: int) -> Iterator[Line]:
+        for record in self._calls.records(f"/files/{segment(file)}/content", at_least):
             custom_id, response = string(at(record, "custom_id")), at(record, "response")
             if body := at(response, "body"):
                 status = count(at(response, "status_code")) or 200

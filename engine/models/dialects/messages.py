@@ -68,8 +68,10 @@ class Messages:
                 _read_ending(draft, event.get("delta"))
             case "message_stop":
                 draft.is_closed = True
-            case _:
+            case "error" | None:
                 draft.complaint = complaint_in(event)
+            case _:
+                pass
 
 
 def _read_blocks(draft: Draft, blocks: object) -> None:

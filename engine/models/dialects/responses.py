@@ -37,12 +37,12 @@ class Responses:
         return takes_breakpoints(model)
 
     def prompt(self, model: Model, messages: list[Message], marks: Collection[int]) -> Fields:
-        if not marks:
-            return {"input": messages}
         # An answer cannot carry a mark, so the question before it does.
         marks = {mark - 1 if messages[mark]["role"] == "assistant" else mark for mark in marks}
-        part = {"type": "input_text", **BREAKPOINT}
-        return {"input": marked(messages, marks, part), **ONLY_BREAKPOINTS}
+        parts = marked(messages, marks, {"type": "input_text", **BREAKPOINT})
+        # OpenAI infers an item's type, but llama.cpp does not.
+        prompt: Fields = {"input": [{"type": "message", **message} for message in parts]}
+        return prompt | ONLY_BREAKPOINTS if marks else prompt
 
     def read(self, draft: Draft, document: object) -> None:
         draft.update_counts(at(document, "usage"))

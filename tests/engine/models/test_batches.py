@@ -89,6 +89,7 @@ def test_a_cancelled_batch_ends_unbilled(server, api):
     [
         respond(200, b'{"custom_id": "cut'),
         respond(200, b"<html>"),
+        respond(200, b""),
         error(500),
         error(404),
         drop,

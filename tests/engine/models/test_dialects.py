@@ -46,7 +46,7 @@ def test_a_messages_request():
 def test_a_responses_request():
     assert sent_to("/v1", api="responses", temperature="omit").body == {
         "model": "the-id",
-        "input": MESSAGES,
+        "input": [{"type": "message", **message} for message in MESSAGES],
         "max_output_tokens": 8192,
         "store": False,
         "stream": True,
