@@ -46,7 +46,9 @@ class Schedule:
 
     def next_look(self) -> LookTaken | None:
         """For a sweep with nothing under way. None if some conversation has yet to end."""
-        if not self._looks:
+        plan = self._scores.plan
+        stopped = sum(len(look.stopped) for look in self._scores.looks)
+        if not self._looks or stopped == len(plan.models) * len(plan.cohorts):
             return None
         size = self._looks[0]
         rows = (row for key, row in self._scores.rows.items() if self._places[key.task] < size)
