@@ -24,7 +24,7 @@ def moved_to(plan: Plan, folder: Path) -> Plan:
     now = evolve(
         sources,
         here=portable(folder),
-        specs={name: moved(path) for name, path in sources.specs.items()},
+        spec_parts={moved(path): digest for path, digest in sources.spec_parts.items()},
         answers=tuple(map(moved, sources.answers)),
         reuse=tuple(map(moved, sources.reuse)),
     )

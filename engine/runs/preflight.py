@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
@@ -13,7 +12,7 @@ from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan
 from ...events.task import Submission, Task
-from ...events.types import Baseline, RunStarted, first_failure
+from ...events.types import Baseline, first_failure
 from ..checks.batch import check_all
 from ..checks.blame import COMPILER_CRASH, GREEN, ending, last_words
 from ..checks.health import NO_TASK, baseline_job
@@ -21,7 +20,6 @@ from ..checks.interface import Checker, CheckFault, Job, Outcome
 from ..conversation.feedback import feedback
 from ..toolchains.presets import load_preset
 from .diagnosis import confinement_trouble
-from .sameness import require_same_toolchains
 
 References = dict[tuple[str, str], Submission]
 """Reference solutions by cohort and task."""
@@ -73,10 +71,6 @@ def require_health(plan: Plan, references: References | None, checker: Checker) 
         )
         raise InputError("\n".join((*lines, *rest)))
     return findings
-
-
-def require_sameness(start: RunStarted, _baselines: object, checker: Checker) -> None:
-    require_same_toolchains(start, time.time(), checker)
 
 
 class _Trial:
