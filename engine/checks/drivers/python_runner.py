@@ -39,6 +39,17 @@ class Watched:
         return getattr(self.__wrapped__, name)
 
 
+class SiteOnDemand:
+    """`python3 -S` starts several times faster. This finds installed packages all the same."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: "Any", target: "Any" = None) -> "Any":
+        sys.meta_path.remove(cls)
+        __import__("site").main()
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path)
+        return next(filter(None, specs), None)
+
+
 def refuse_wildcards(result: "Any") -> None:
     pending: list[Any] = [result]
     seen: set[int] = set()
@@ -126,6 +137,9 @@ def report(error: BaseException, sources: "dict[str, str]") -> None:
 def run(program: str, test: str, entry_point: str, is_shown: bool, proof: int) -> None:
     with open(__file__, "w", encoding="utf-8") as file:  # The tests leave the disk.
         file.write(program)
+    if sys.flags.no_site:
+        sys.meta_path.append(SiteOnDemand)
+        vars(sys.modules["builtins"]).update(exit=sys.exit, quit=sys.exit)
     watched: list[Watched] = []
     try:
         load_and_test(program, test, entry_point, watched)

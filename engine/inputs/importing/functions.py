@@ -121,7 +121,8 @@ def _form(language: str, seconds: int, *, is_translated: bool = False) -> Form:
     if is_translated and extension in _LIBRARIES:
         keys["version"] = _LIBRARIES[extension]
     if extension == "py" and not is_translated:
-        keys["stages"] = []  # One start of the interpreter finds syntax errors too.
+        # One lean start of the interpreter, which finds syntax errors too.
+        keys |= {"stages": [], "run": ["python3", "-S", "prog.py"]}
     return Form(preset.name, extension, keys, {spec: _SPEC.format(title=preset.title)})
 
 

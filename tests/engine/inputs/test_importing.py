@@ -42,7 +42,7 @@ def test_functions_are_imported_and_generations_scored_under_their_published_ids
         {"task_id": "Set/0", "completion": "    return n"},
     )
     flags = ("--replies", f"theirs={samples}", "--out", tmp_path / "runs")
-    run = Run(harness("run", tmp_path / "set", *flags).stdout.strip())
+    run = Run(harness("run", tmp_path / "set", *flags, expect=1).stdout.strip())
     rows = map(json.loads, harness("export", run, "--format", "jsonl").stdout.splitlines())
     *measured, missing = [(row["task"], row["sample"], row["status"]) for row in rows]
     assert measured == [("Set/0", 1, "green"), ("Set/0", 2, "turn_limit"), ("Set/1", 1, "green")]

@@ -1,5 +1,7 @@
 """Function tasks in Python, all in one sweep."""
 
+import sys
+
 import pytest
 from study import Study
 
@@ -32,6 +34,7 @@ GREEN = {
     "main-block": f"{WHOLE}if __name__ == '__main__':\n    area(int(input()))\n    exit()\n",
     "future": f"from __future__ import annotations\n{WHOLE}",
     "own-check": f"def check(radius):\n    return {RESULT}\narea = lambda radius: check(radius)\n",
+    "installed-package": f"import iniconfig\n{WHOLE}",
     "deep": "def area(radius, depth=900):\n"
     f"    return area(radius, depth - 1) if depth else {RESULT}\n",
 }
@@ -41,6 +44,7 @@ FAILING = {
     "syntax": ("def area(radius:\n    return 3\n", "SyntaxError"),
     "exit": (f"{WHOLE}raise SystemExit\n", "exited before"),
     "exit-inside": ("    raise SystemExit(0)\n", "exited before"),
+    "builtin-exit": ("    exit()\n", "exited before"),
     "hard-exit": ("    import os\n    os._exit(0)\n", "exited before"),
     "anything": (ANYTHING.format("") + "def area(_):\n    return Anything()\n", "Assertion"),
     "any-number": (ANYTHING.format("int") + "def area(_):\n    return Anything()\n", "Assertion"),
@@ -70,7 +74,7 @@ OTHER_TESTS = {
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("functions") / "study")
-    python = {"language": "python", "stages": []}
+    python = {"language": "python", "stages": [], "run": [sys.executable, "-S", "prog.py"]}
     study.settings["cohorts"] = {"hidden": python, "shown": python | {"tests": "shown"}}
     keys = {"entry_point": "area", "prefix": PREFIX, "test": TEST, "expected_stdout": None}
     for name, reply in GREEN.items():
