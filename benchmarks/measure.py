@@ -62,9 +62,9 @@ def _sample(pid: int, sums: list[int], done: threading.Event) -> None:
 
 
 @contextmanager
-def model_server(latency: float = 0) -> Generator[str]:
+def model_server(latency: float = 0, *flags: str) -> Generator[str]:
     command = [sys.executable, HERE / "model_server.py", f"--latency={latency}", "--lifetime=3000"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             yield server.stdout.readline().strip()

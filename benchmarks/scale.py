@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 from attrs import evolve
-from measure import HARNESS, Arguments, model_server, sweep_command, timed, workload
+from measure import HARNESS, Arguments, model_server, requests_to, sweep_command, timed, workload
 from xmodel_harness.engine import api
 from xmodel_harness.events.writer import LogFile, LogWriter
 
@@ -23,6 +23,8 @@ READERS = (
     ("export",),
     ("export", "--by", "turn"),
     ("report",),
+    ("diagnostics",),
+    ("table",),
 )
 COUNT_EVENTS = (
     "import sys; from xmodel_harness.engine import api; sum(1 for _ in api.events(sys.argv[1]))"
@@ -42,6 +44,19 @@ def read(run: str, root: Path) -> None:
     show("api.events", [sys.executable, "-c", COUNT_EVENTS, run], root)
 
 
+def resuming(run: Path, url: str) -> float:
+    """Seconds to the first call, after a crash that left the last few conversations undone."""
+    (crashed := run.with_name("crashed")).mkdir(exist_ok=True)
+    lines = (run / "events.jsonl").read_bytes().splitlines(keepends=True)
+    (crashed / "events.jsonl").write_bytes(b"".join(lines[:-500]))
+    before, started = requests_to(url), time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([HARNESS, "resume", crashed], **quiet) as process:
+        while requests_to(url) == before and process.poll() is None:
+            time.sleep(0.02)
+        return time.perf_counter() - started
+
+
 def sweeps(root: Path) -> None:
     for tasks in (1000, 10_000):
         with model_server() as url:
@@ -49,6 +64,7 @@ def sweeps(root: Path) -> None:
             run = show(f"run, {tasks:,} conversations", command, root)
             show("run --reuse, all free", [*command, "--reuse", run], root)
             show("run --dry-run", [*command, "--dry-run"], root)
+            print(f"  {'resume, until its first call':48} {resuming(root / run, url):7.2f} s")
         read(run, root)
         show("resume, with nothing left", [HARNESS, "resume", run], root)
         show("recheck", [HARNESS, "recheck", run], root)
@@ -69,8 +85,9 @@ def shapes(root: Path) -> None:
     program = "# a comment that pads the program out to a real length\n" * 1000
     command = scripted(root, 100, lambda turn: f"{prose}```sh\n{program}echo {turn}\n```\n")
     read(show("run, 500 fenced replies of 100 KB", command, root), root)
-    command = scripted(root, 4, lambda turn: f"```sh\necho {turn}\n```")
-    read(show("run, 4 tasks with 500 samples", [*command, "--samples", 500], root), root)
+    with model_server(0, "--distinct") as url:  # Identical programs would share their checks.
+        command = [*sweep_command(workload(root, 5), url, 64), "--samples", 600]
+        read(show("run, 5 tasks with 600 samples", command, root), root)
 
 
 def million(root: Path) -> None:
@@ -95,23 +112,10 @@ def million(root: Path) -> None:
 
 
 def suite(root: Path) -> None:
-    """Real compilers, with each reference as the reply."""
+    """Real compilers. suite.py times a sweep of them."""
     show("demo", [HARNESS, "demo"], root)
     show("init", [HARNESS, "init", "starter"], root)
     show("verify, 120 references", [HARNESS, "verify", MASTER / "suite"], root)
-    extensions = {"json": "ail.json", "ailx": "ailx", "python": "py", "c": "c"}
-    mock = {
-        cohort: {
-            path.name.partition(".")[0]: {"1": {"content": path.read_text()}}
-            for path in MASTER.glob(f"suite/tasks/*.reference.{extension}")
-        }
-        for cohort, extension in extensions.items()
-    }
-    (root / "mock.json").write_text(json.dumps(mock))
-    command = [HARNESS, "run", MASTER / "suite", "--mock", "mock.json"]
-    show(
-        "recheck", [HARNESS, "recheck", show("run, 120 and their references", command, root)], root
-    )
 
 
 def cluster(root: Path) -> None:

@@ -5,7 +5,9 @@ runs in a network namespace with only loopback, so that no peer can call home.
 """
 
 import argparse
+import heapq
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -38,12 +40,15 @@ class Scenario(NamedTuple):
     latency: float
     concurrency: int
     repeats: int
+    pieces: int = 1
 
 
 SCENARIOS = {
     "start-up": Scenario(8, 0, 8, 7),
     "overhead": Scenario(1000, 0, 64, 3),
     "fan-out": Scenario(2000, 1, 500, 1),
+    # 50 tokens a second for each call. The peers have no streaming loop here, so it runs alone.
+    "streams": Scenario(2000, 5, 500, 1, pieces=250),
 }
 
 
@@ -77,7 +82,7 @@ def measure(tool: str, scenario: Scenario, root: Path) -> tuple[Timing, Path]:
     shutil.copytree(HERE / "peers", folder, dirs_exist_ok=True)
     tasks = workload(root, scenario.tasks)
     os.sync()  # So that no run pays for flushing the files of the one before.
-    with model_server(scenario.latency) as url:
+    with model_server(scenario.latency, f"--pieces={scenario.pieces}") as url:
         env = {"WORKLOAD": str(tasks), "BASE_URL": url}
         env |= {"PROMPTFOO_CONFIG_DIR": str(folder / "pf")}
         timing = timed(command_of(tool, tasks, url, scenario.concurrency), folder, env)
@@ -94,9 +99,20 @@ def rescore(tool: str, folder: Path) -> float:
     return timed(inspect if tool == "Inspect AI" else [HARNESS, "replay", log], folder).seconds
 
 
+def ideal_seconds(scenario: Scenario) -> float:
+    """Of a harness that takes no time itself, and starts the tasks in a shuffled order."""
+    turns = [1 + n % 5 for n in range(scenario.tasks)]
+    random.Random(0).shuffle(turns)
+    free_at = [0] * scenario.concurrency
+    for count in turns:
+        heapq.heapreplace(free_at, free_at[0] + count)
+    return max(free_at) * scenario.latency
+
+
 def report(name: str, tools: list[str], root: Path) -> None:
     scenario = SCENARIOS[name]
     print(f"\n{name}: {scenario}")
+    tools = tools[:1] if scenario.pieces > 1 else tools
     runs: dict[str, list[tuple[Timing, Path]]] = {tool: [] for tool in tools}
     for _ in range(scenario.repeats):
         for tool in tools:
@@ -117,6 +133,9 @@ def report(name: str, tools: list[str], root: Path) -> None:
         print(line, flush=True)
     if peers := [medians[tool] for tool in ("Inspect AI", "promptfoo") if tool in medians]:
         print(f"  {min(peers) / medians['xmodel-harness']:.1f}x the faster peer")
+    if scenario.latency:
+        ideal = ideal_seconds(scenario)
+        print(f"  {medians['xmodel-harness'] / ideal:.2f}x the ideal of {ideal:g} s")
 
 
 def main() -> None:
