@@ -12,7 +12,6 @@ from .dialects.interface import Dialect
 from .documents import parse, table
 from .draft import Draft
 from .transport import NETWORK_ERRORS, Answer
-from .usage import reported_usage
 
 REPLY_LIMIT = 16 << 20
 STREAM_LIMIT = 16 * REPLY_LIMIT  # An event spends some 300 bytes on one token.
@@ -112,11 +111,10 @@ def _read_stream(
 
 
 def _is_whole(draft: Draft) -> bool:
-    """A closing event alone proves little, as a gateway may add one to a stream that broke."""
+    """A gateway may add a closing event to a stream that broke, but not the final counts."""
     if draft.finish_reason or draft.complaint:
         return True
-    is_counted = reported_usage(draft.counts).completion_tokens > 0
-    return draft.is_closed and (is_counted or not draft.length)
+    return draft.is_closed and draft.length_when_counted == draft.length
 
 
 def _events(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -76,6 +76,8 @@ class Client:
         if isinstance(outcome, ReplyReceived):
             self._has_replied = True
             self._keep(form)
+            if draft.is_closed and outcome.usage.estimated:
+                self._tell("model.uncounted", "streams no usage, so its tokens are estimated")
             if form.cap != self.model.max_tokens:
                 outcome = self._within_window(outcome)
         elif draft.break_off and draft.is_closed and not self._has_replied:

@@ -22,6 +22,7 @@ class Draft:
     refusal: StringIO = Factory(StringIO)
     finish_reason: str | None = None
     counts: dict[str, object] = Factory(dict[str, object])
+    length_when_counted: int = 0
     has_begun: bool = False
     is_closed: bool = False
     complaint: Complaint | None = None
@@ -38,3 +39,4 @@ class Draft:
         for name, value in table(counts).items():
             if value or self.counts.get(name) is None:
                 self.counts[name] = value
+            self.length_when_counted = self.length

@@ -54,9 +54,9 @@ class Chat:
         delta = choice.get("delta")
         if delta is None and not draft.length:  # Some gateways send a whole reply as one event.
             delta = choice.get("message")
-        _read_choice(draft, choice, delta)
         if event.get("usage") or "timings" in event:
             _read_counts(draft, event)
+        _read_choice(draft, choice, delta)
         if not choice or "error" in event or "error" in choice:
             draft.complaint = complaint_in(event)
         if groq := table(event.get("x_groq")):

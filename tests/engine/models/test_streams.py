@@ -90,8 +90,19 @@ def test_a_garbled_event_spoils_the_reply():
     assert setback.unanswered
 
 
-def test_a_closing_event_alone_does_not_make_a_stream_whole():
-    with FakeProvider(stream(delta(content="pri"), "[DONE]"), completion()) as server:
+def test_final_counts_show_that_a_stream_with_no_finish_reason_is_whole():
+    assert call(stream(delta(content="P"), {"usage": USAGE}, "[DONE]"))[0].content == "P"
+
+
+def test_a_stream_without_usage_is_estimated_and_the_user_told(capsys):
+    assert call(stream(delta("stop", content="P"), "[DONE]"))[0].usage.estimated
+    assert "streams no usage" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("usage", [None, USAGE])
+def test_a_closing_event_alone_does_not_make_a_stream_whole(usage):
+    broken = stream(delta(content="pri") | {"usage": usage}, "[DONE]")
+    with FakeProvider(broken, completion()) as server:
         client = client_for(server.url)
         assert client.call(request())[0].unanswered
         assert client.call(request())[0].content == "print(1)"
