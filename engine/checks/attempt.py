@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 from collections.abc import Iterator
 
 from attrs import evolve
@@ -188,21 +187,15 @@ class Attempt:
                 raise self._not_measured("toolchain_changed", detail)
 
     def _not_measured(self, cause: str, detail: str, *, general: bool = True) -> NotMeasuredError:
-        fault = CheckFault(cause, self._without_home(detail), general, tuple(self.denied))
+        fault = CheckFault(cause, self._setup.without_home(detail), general, tuple(self.denied))
         return NotMeasuredError(fault)
 
     def _step(self, name: str, finished: Finished, case: int | None) -> Step:
         stdout, stderr = self._text(finished.stdout), self._text(finished.stderr)
-        stderr = self._without_home(stderr)
-        stdout = self._without_home(stdout) if case is None else stdout
+        stderr = self._setup.without_home(stderr)
+        stdout = self._setup.without_home(stdout) if case is None else stdout
         hidden, ms = self._is_hidden or bool(case), round(finished.seconds * 1000)
         return Step(name, finished.status, case, hidden, finished.limit, stdout, stderr, ms)
-
-    def _without_home(self, diagnostic: str) -> str:
-        home = self._setup.home
-        if home not in diagnostic:
-            return diagnostic
-        return re.sub(rf"(?<![\w.]){re.escape(home)}", "~/", diagnostic)
 
     def _text(self, output: bytes) -> str:
         """As it is logged: of bounded size, and the same whichever worker ran it."""

@@ -28,7 +28,9 @@ class Pipeline:
             verdict = drive(job, cohort, partial(self._settled, denied))
         except NotMeasuredError as error:
             return error.fault
-        return evolve(verdict, denied=tuple(dict.fromkeys(denied)))
+        clean = self._setup.without_home
+        cleaned = (Denial(clean(what), clean(mend), ordinary) for what, mend, ordinary in denied)
+        return evolve(verdict, denied=tuple(dict.fromkeys(cleaned)))
 
     def _settled(self, denied: list[Denial], job: Job, cohort: Cohort) -> Verdict:
         """The verdict that stands. Adds to `denied` whatever confinement may be to blame for."""

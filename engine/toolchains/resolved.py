@@ -1,6 +1,7 @@
 """What a worker process is told: toolchains as they lie on this machine."""
 
 import os
+import re
 
 from attrs import frozen
 
@@ -60,3 +61,9 @@ class WorkerSetup:
         """Every cohort and `match` command."""
         cohorts = self.cohorts.values()
         return [*cohorts, *(cohort.judge for cohort in cohorts if cohort.judge)]
+
+    def without_home(self, text: str) -> str:
+        """So that a published log names no user."""
+        if self.home not in text:
+            return text
+        return re.sub(rf"(?<![\w.]){re.escape(self.home)}", "~/", text)
