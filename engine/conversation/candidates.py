@@ -9,7 +9,7 @@ from .fences import Block
 
 _READ = 20_000  # Characters of a block that are read to compare it with another.
 _TOKEN = re.compile(r"\w++|\S")
-_COMMENT = re.compile(r"(?<!\S)(?:#\s|//).*")
+_COMMENT = re.compile(r"(?<!\S)(?:# |//).*")
 _DEFINITION = re.compile(
     r"""
     ^[\ \t]*+ (?! (?:if|else|elif|for|foreach|while|switch|catch|with|return|match) \b )
@@ -70,7 +70,9 @@ class Candidate:
 
     @property
     def is_data(self) -> bool:
-        return self.code.lstrip()[:1] in "[{\"'0123456789"
+        """It opens as a value does, and holds no call or definition."""
+        is_a_value = self.code.lstrip()[:1] in "[{\"'0123456789"
+        return is_a_value and not (self.defines or self.calls)
 
     def share_in(self, other: "Candidate") -> float:
         return len(self.pairs & other.pairs) / (len(self.pairs) or 1)

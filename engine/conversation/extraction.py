@@ -72,9 +72,10 @@ def _replaces(later: Candidate, chosen: Candidate) -> bool:
     sentence = _SENTENCE_BREAK.split(prose)[-1]
     size = later.size / chosen.size
     is_said_to_be_whole = _WHOLE.search(sentence) and not _OPTION.search(sentence)
-    if later.is_data and not chosen.is_data:
+    holds_it = chosen.share_in(later) >= 0.9
+    if later.is_data and not (chosen.is_data or holds_it):
         return False
-    if later.calls & chosen.defines:
+    if later.calls & chosen.defines and not holds_it:
         return bool(is_said_to_be_whole) and size > 1
     if is_said_to_be_whole:
         return True

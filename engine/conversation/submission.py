@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from attrs import evolve
+
 from ...events.cohort import Cohort
 from ...events.dialogue import Turn
 from ...events.plan import Plan
@@ -57,6 +59,16 @@ def choose(plan: Plan, turns: Sequence[Turn]) -> Chosen:
     opening = block.text.strip().partition("\n")[0][:_QUOTED_LENGTH]
     which = f"{block.number} of {len(blocks)}"
     return Chosen(block.text, passed_over, f"Only code block {which} was run. It begins: {opening}")
+
+
+def chosen_anew(plan: Plan, turns: Sequence[Turn]) -> list[Turn]:
+    """Recorded turns with today's programs. The feedback stays, as the next reply answered it."""
+    anew: list[Turn] = []
+    for reply, check in turns:
+        if check and reply.origin != "task":
+            check = evolve(check, program=choose(plan, [*anew, Turn(reply)]).program)
+        anew.append(Turn(reply, check))
+    return anew
 
 
 def _blocks(content: str, cohort: Cohort) -> list[Block]:

@@ -6,12 +6,14 @@ import orjson
 from attrs import evolve
 
 from ...events.codec import converter
+from ...events.dialogue import Turn
 from ...events.errors import InputError
 from ...events.plan import Plan
 from ...projections.folds.replay import Replay
 from ...projections.render.repair_tasks import repair_tasks
 from ..checks.batch import check_all
 from ..checks.interface import Checker, Job, Verdict
+from ..conversation.submission import chosen_anew
 from ..inputs.experiment import Experiment, load_experiment
 from ..notices import notice
 
@@ -20,7 +22,8 @@ def harvest_run(run: Path, out: Path, per_task: int) -> int:
     """Write the tasks as JSONL, and return how many there are."""
     replay = Replay(run)
     plan = _with_references(replay.state.plan)
-    tasks = list(repair_tasks(plan, replay.conversations(), per_task))
+    conversations = ((key, _as_meant(plan, turns)) for key, turns in replay.conversations())
+    tasks = list(repair_tasks(plan, conversations, per_task))
     if not tasks:
         raise InputError(f"{run} holds no failed program to make a task from.")
     if out.exists():
@@ -67,6 +70,12 @@ def without_mended(experiment: Experiment, checker: Checker) -> Experiment:
         plan=evolve(plan, tasks={name: task for name, task in tasks.items() if name in left}),
         references={pair: text for pair, text in experiment.references.items() if pair in pairs},
     )
+
+
+def _as_meant(plan: Plan, turns: list[Turn]) -> list[Turn]:
+    """Less those where an earlier release checked another program than the model meant."""
+    pairs = zip(turns, chosen_anew(plan, turns), strict=True)
+    return [turn for turn, anew in pairs if turn.submission == anew.submission]
 
 
 def _with_references(plan: Plan) -> Plan:

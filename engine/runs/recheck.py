@@ -18,7 +18,7 @@ from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
 from ..checks.interface import Checker, CheckFault, Job, Outcome
 from ..checks.sharing import SharedChecks
-from ..conversation.submission import NO_CODE, Chosen, choose, record_check
+from ..conversation.submission import NO_CODE, Chosen, chosen_anew, record_check
 from ..inputs.experiment import load_experiment
 from ..toolchains.fingerprint import differences
 from ..toolchains.installation import LABEL
@@ -51,7 +51,7 @@ def recheck_run(
                 result.skipped += len(checked)
                 continue
             task = plan.task_for(key.cohort, key.task)
-            anew = checked if same_programs else _chosen_anew(plan, checked)
+            anew = checked if same_programs else chosen_anew(plan, checked)
             for turn, now in zip(checked, anew, strict=True):
                 yield (turn, turn is checked[-1]), Job(key.cohort, task, now.submission)
 
@@ -101,16 +101,6 @@ def _baselines(start: RunStarted, plan: Plan, checker: Checker) -> dict[str, Bas
         settle = preflight if was_proven and not cohort.language else require_health
         baselines |= settle(evolve(plan, cohorts={name: cohort}), None, checker).baselines
     return baselines
-
-
-def _chosen_anew(plan: Plan, turns: list[Turn]) -> list[Turn]:
-    """Each keeps its feedback, since that is what the next reply answered."""
-    anew: list[Turn] = []
-    for reply, check in turns:
-        if check and reply.origin != "task":
-            check = evolve(check, program=choose(plan, [*anew, Turn(reply)]).program)
-        anew.append(Turn(reply, check))
-    return anew
 
 
 def _no_code() -> Future[Outcome]:

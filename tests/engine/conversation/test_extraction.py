@@ -94,6 +94,7 @@ def test_each_of_these_replies_yields_the_program(reply):
         f'// don\'t\nlet s = r#"\n{F}\nx\n{F}\n"#;\n',
         f"cat <<'EOF'\n{F}\nx\n{F}\nEOF\n",
         f"echo '\n{F}\n'\n",
+        f'#\n"""Use:\n{F}\nf()\n{F}\n"""\n',
         f"print([[\n{F}\n]])\n",
         "a\u2028b\x85cd\n",
     ],
@@ -167,6 +168,7 @@ NOVEL = "routine twice(n)\n  yield 2 * n\n"
     [
         ("total += n", "Corrected:", LOOP),
         ("total += n * n", "For example, in context:", LOOP),
+        ("total += n", "Corrected:", f'"""Squares."""\n{LOOP}'),
         ("total =+ n", "Das ganze Programm:", LOOP),
         (LOOP, "That is wrong, here is the final one:", "print(285)\n"),
         (LOOP, "Wait, I misread the task.", "import sys\n"),
@@ -246,6 +248,12 @@ def test_cohorts_of_one_language_that_extract_differently_are_warned_of():
 def test_a_cohort_s_name_never_matters(blocks, name):
     reply = "".join(block(*each) for each in blocks)
     assert chosen(reply, name=name, extension="py") == chosen(reply, extension="py")
+
+
+@pytest.mark.parametrize("fragment", [" ", f"> {F}\nb", f"{F}\n", ' "', "\n<think>", "/* "])
+def test_a_reply_that_repeats_itself_is_read_to_an_end(fragment):
+    """At this size, quadratic time would be hours."""
+    assert extract(block(P) + F + fragment * (2**20 // len(fragment))) == P
 
 
 PIECES = [
