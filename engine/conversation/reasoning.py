@@ -93,10 +93,10 @@ def _marks(text: str, opening: Role, closing: Role) -> Iterator[_Mark]:
 def _patterns(*roles: Role) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Grouped by their first character, so that a search skips quickly over other text."""
     markers = [marker for role in roles for marker in MARKERS[role]]
-    groups = (
-        f"{re.escape(first)}(?i:{'|'.join(re.escape(m[1:]) for m in markers if m[0] == first)})"
-        for first in dict.fromkeys(marker[0] for marker in markers)
-    )
+    groups: list[str] = []
+    for first in dict.fromkeys(marker[0] for marker in markers):
+        rests = "|".join(re.escape(marker[1:]) for marker in markers if marker[0] == first)
+        groups.append(rf"{re.escape(first)}(?=[^<\[\s]{{3}})(?i:{rests})")
     marks = "|".join(groups)
     return re.compile(marks), re.compile(f"{marks}|{_FENCE}")
 

@@ -30,13 +30,13 @@ def written(rows, format):
 
 def test_status_tells_work_to_do_from_work_lost():
     scores = scores_of(plan_of(["a"], mock={}), [GREEN, "parse context_limit", LOST, "..."])
-    running = status_text(scores, running=True, spent=(240, 0))
+    running = status_text(scores, running=True)
     assert running.startswith("Scripted replies")
     assert "running: 2 of 4 conversations measured\n" in running
     assert "not measured: api_failure: auth (x1)\n" in running
     assert running.splitlines()[-1].split() == ["a", "1", "1", "1", "1", "240"]
     scores.stop = SweepStopped("interrupted")
-    stopped = status_text(scores, running=False, spent=(240, 0))
+    stopped = status_text(scores, running=False)
     assert "incomplete: 2 of 4" in stopped
     assert "auth (x1)\nstopped: interrupted; `resume` goes on\n" in stopped
 
