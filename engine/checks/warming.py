@@ -44,12 +44,12 @@ class Warmer:
         with cache.filling:
             if not cache.is_filled:
                 cache.is_filled = True
-                if program := _library_tour(resolved.cohort):
-                    check(Job(job.cohort, Task("", "", KNOWN_GOOD_OUTPUT), program, warms=True))
                 outcome = own and check(evolve(own, warms=True, trusted=False))
-                was_like_any_other = not any(map(os.listdir, resolved.access.writable))
-                if outcome and own is job and was_like_any_other and not job.trusted:
-                    return outcome
+                if resolved.cohort.writable or os.listdir(cache.folder):
+                    if program := _library_tour(resolved.cohort):
+                        check(Job(job.cohort, Task("", "", KNOWN_GOOD_OUTPUT), program, warms=True))
+                elif outcome and own is job and not job.trusted:
+                    return outcome  # Nothing is cached, so that was a check like any other.
         return check(evolve(job, warms=False) if job.warms else job)
 
 

@@ -24,9 +24,11 @@ def descendants() -> list[psutil.Process]:
 class Census:
     """`disk_used` counts the bytes in the command's folders."""
 
-    def __init__(self, limits: Limits, timeout: float, disk_used: Callable[[], int]) -> None:
+    def __init__(
+        self, limits: Limits, timeout: float, disk_used: Callable[[], int], clock: Clock
+    ) -> None:
         self._limits, self._timeout, self._disk_used = limits, timeout, disk_used
-        self._clock = Clock()
+        self._clock = clock
         self._elapsed = 0.0
         self.slept = False
 

@@ -1,6 +1,6 @@
 """How long a command would have taken on a machine with nothing else to do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from glob import glob
 
@@ -12,9 +12,10 @@ _LONG_SLEEP = 0.1  # As a share of the time spent.
 
 
 class Clock:
-    """Is read again and again while one command runs."""
+    """Is read again and again while one command runs. It is not asleep if it `waits_for_us`."""
 
-    def __init__(self) -> None:
+    def __init__(self, waits_for_us: Callable[[], bool] = lambda: False) -> None:
+        self._waits_for_us = waits_for_us
         self._elapsed = self._asleep = self._cpu = self._waited = self._spent = 0.0
         self._waited_before: dict[str, float] = {}  # When each thread began.
 
@@ -36,7 +37,7 @@ class Clock:
                 is_asleep = False  # It ended just now.
             except (psutil.Error, OSError):
                 continue
-        if is_asleep:
+        if is_asleep and not self._waits_for_us():
             self._asleep += elapsed - self._elapsed
         # Threads wait side by side, so the command has lost only the longest wait.
         before = {thread: self._waited_before.get(thread, self._waited) for thread in waits}

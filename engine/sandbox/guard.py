@@ -8,6 +8,7 @@ processes' part of /proc closed, and tells us what a command was denied.
 import errno
 import os
 import re
+import select
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -78,6 +79,11 @@ class Guard:
             exceptions.append(Call("socket", 0, socket.AF_UNIX))
         self._listener = kernel.Listener(map(Call, self._judges), exceptions)
         self.fileno, self.close = self._listener.fileno, self._listener.close
+
+    def is_asked(self) -> bool:
+        poller = select.poll()
+        poller.register(self.fileno(), select.POLLIN)
+        return bool(poller.poll(0))
 
     def answer(self) -> None:
         with suppress(OSError):  # The caller may die at any moment.

@@ -95,6 +95,8 @@ def _furnish(folder: str, size: int, needed: list[str]) -> Layout:
             _pin(link)
         kernel.mount(_ROOM + place, place, flags=kernel.BIND)
         temporary[place] = frozenset(os.listdir(place))
+    temporary[_SCRATCHES] = frozenset(SCRATCH_NAMES)  # They lie in /tmp, so are as writable.
+    temporary[f"{_SCRATCHES}/{SCRATCH_NAMES[-1]}"] = frozenset()
     _link_to_host("/dev", "/dev", needed)
     _make_network()
     return Layout(folder, _ROOM, _SCRATCHES, temporary, _HOST)

@@ -19,7 +19,9 @@ from .environment import MB
 from .interface import Finished
 
 if TYPE_CHECKING:
+    from .census import Census
     from .confinement import ConfinedThread
+    from .guard import Guard
 
 _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
@@ -147,14 +149,20 @@ class Runner:
                     pipes.serve(fd)
             now = time.monotonic()
             if now >= next_census:
-                from .census import Census  # Slow to import, and quick commands need none.
-
-                census = census or Census(self._limits, timeout, disk_used)
+                census = census or self._census(timeout, disk_used, guard)
                 limit = census.broken_limit(now - last_census)
                 last_census, now = now, time.monotonic()
                 cost = now - last_census
                 next_census = now + max(_CENSUS_INTERVAL, min(10 * cost, 4 * _CENSUS_INTERVAL))
         return Finished(-signal.SIGKILL, b"", b"", limit, 0, slept=bool(census and census.slept))
+
+    def _census(
+        self, timeout: float, disk_used: Callable[[], int], guard: "Guard | None"
+    ) -> "Census":
+        from .census import Census  # Slow to import, and quick commands need none.
+        from .clock import Clock
+
+        return Census(self._limits, timeout, disk_used, Clock(guard.is_asked) if guard else Clock())
 
     def _collect(self, command: int) -> Finished | None:
         """Collect the dead, which would else count as processes, until the command is one."""

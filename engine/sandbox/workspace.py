@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _LOW_SPACE = 8 * MB
 _LOW_INODES = 64
-_COLD_BUILD = 600  # Seconds.
+_COLD_BUILD = 300  # Seconds.
 
 
 class CheckWorkspace:
@@ -55,10 +55,11 @@ class CheckWorkspace:
         return os.path.lexists(os.path.join(self._scratch.path, name))
 
     def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
+        cached = sum(map(size_of, self._filling))
         finished = self._run(command, timeout, stdin)
         is_late = (finished.limit or "").startswith("timeout")
-        if is_late and any(map(os.listdir, self._filling)):
-            return self._run(command, _COLD_BUILD, stdin)
+        if is_late and sum(map(size_of, self._filling)) > cached:
+            return self._run(command, max(timeout, _COLD_BUILD), stdin)
         return finished
 
     def mark(self) -> None:

@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
 import trustme
 from study import harness, model_server, started, wait_for, workload
-from xmodel_harness.engine.checks.cluster import require_privacy
+from xmodel_harness.engine.checks.cluster import _await_threads, require_privacy
 from xmodel_harness.events.errors import InputError
 
 
@@ -77,6 +78,12 @@ def test_over_tls_checks_are_confined_and_a_different_toolchain_is_refused(study
     with cluster(tmp_path, [path], env, "tls") as (address, _):
         assert "its toolchain differs" in study.refusal("--cluster", address, env=env)
         assert study.run("--cluster", address, env=env | path).column("final_status") == ["green"]
+
+
+def test_it_waits_until_workers_have_stopped_joining(monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    joined = iter([{}, {}, {"a": 2}, {"a": 2, "b": 3}, {"a": 2, "b": 3}])
+    assert _await_threads(SimpleNamespace(nthreads=lambda: next(joined)), "here") == 5
 
 
 @pytest.mark.parametrize("address", ["tcp://192.0.2.1:8786", "scheduler.invalid:8786", "0.0.0.0:1"])

@@ -9,6 +9,7 @@ import pytest
 from machines import WAYS, sleepers, under_filter
 from study import COMMAND, PYTHON, C, started, wait_for
 from xmodel_harness.engine.sandbox.census import Census
+from xmodel_harness.engine.sandbox.clock import Clock
 from xmodel_harness.events.plan import Limits
 
 DEEP = """#include <stdio.h>
@@ -88,7 +89,7 @@ def test_a_killed_worker_is_replaced(study):
 
 
 def test_time_in_which_the_worker_itself_was_paused_is_not_counted():
-    census = Census(Limits(), timeout=1, disk_used=lambda: 0)
+    census = Census(Limits(), timeout=1, disk_used=lambda: 0, clock=Clock())
     assert census.broken_limit(since_last=600) is None
     limits = [census.broken_limit(since_last=0.5) for _ in range(40)]
     assert limits[-1] == "timeout after 1s"
