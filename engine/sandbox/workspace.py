@@ -19,7 +19,7 @@ from .snapshot import Snapshot
 if TYPE_CHECKING:
     from .confinement import ConfinedThread
 
-_LOW_SPACE = 8 * MB
+_LOW_SPACE = 32 * MB  # With less, a sound program may have failed for want of room.
 _LOW_INODES = 64
 _COLD_BUILD = 300  # Seconds.
 
