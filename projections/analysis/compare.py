@@ -49,7 +49,9 @@ def compare_within(
     looks, whole_plan = arms[0].looks, arms[0].scores.start.plan
     # Leaving out cohorts afterwards cannot loosen the levels at which the looks were taken.
     whole = contest_of(whole_plan, contest.across)
-    family = len(whole.pairs) * (1 if None in groups else len(whole.groups))
+    # The verdict's comparisons share a look's level. Those beside it are corrected for it as well.
+    is_the_verdict = None in groups or len(whole.groups) == 1
+    family = len(whole.pairs) * (1 if is_the_verdict else len(whole.groups) + 1)
     settled = looks.settled if looks and whole == contest_of(whole_plan) else {}
     comparisons: list[Comparison] = []
     for group in groups:
@@ -64,7 +66,7 @@ def compare_within(
                 among = looks.tasks_of(look)
             sides = [(by_name[x], by_name[y]) for x, y in names if x in by_name and y in by_name]
             if sides:
-                comparisons += (measure(evolve(blank, metric=m), sides, among) for m in metrics)
+                comparisons += measure(blank, metrics, sides, among)
     return _concluded(comparisons)
 
 
@@ -80,8 +82,7 @@ def compare_runs(a: Scores, b: Scores, names: tuple[str, str] = ("A", "B")) -> l
         if looks := [arm.looks.of_arms([arm.key]) for arm in (old, new) if arm.looks]:
             look = min(looks, key=lambda look: look.level)
             blank = evolve(blank, look=look.tasks, level=look.level / len(pairs))
-        for metric in METRICS:
-            comparisons.append(measure(evolve(blank, metric=metric), [(old, new)], None, changed))
+        comparisons += measure(blank, METRICS, [(old, new)], changed=changed)
     return _concluded(comparisons)
 
 

@@ -33,6 +33,15 @@ class Means(NamedTuple):
         steps = self.steps
         return Means({task: steps[task] for task in tasks if task in steps}, self.scale)
 
+    def without(self, tasks: Collection[str]) -> "Means":
+        """Quicker than `on` where few are left out, as is usual."""
+        if not tasks:
+            return self
+        steps = self.steps.copy()
+        for task in tasks:
+            steps.pop(task, None)
+        return Means(steps, self.scale)
+
     def minus(self, other: "Means") -> "Means":
         """On the tasks that both have."""
         scale = math.lcm(self.scale, other.scale)

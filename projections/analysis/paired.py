@@ -76,51 +76,72 @@ class Comparison:
 
 def measure(
     blank: Comparison,
+    metrics: Sequence[Metric],
     arms: Sequence[tuple[Arm, Arm]],
     among: Collection[str] | None = None,
     changed: Collection[str] = (),
-) -> Comparison:
-    """Fill in all but the correction and the decision, on the tasks `among` these if given.
+) -> list[Comparison]:
+    """For each metric, all but the correction and the decision; only `among` these tasks, if given.
 
     With several pairs of arms, a task's difference is its mean over the pairs that measured it.
     """
-    sides = [(a.outcomes(blank.metric), b.outcomes(blank.metric)) for a, b in arms]
-    either = {task for a, b in arms for task in a.tasks.keys() | b.tasks.keys()}
-    both = {task for a, b in arms for task in a.tasks.keys() & b.tasks.keys()}
+    either = set[str]().union(*(arm.tasks for pair in arms for arm in pair))
+    both = set[str]().union(*(a.tasks.keys() & b.tasks.keys() for a, b in arms))
     seen = either if among is None else either.intersection(among)
     paired = (both & seen).difference(changed)
-    eligible = [paired & a.totals.keys() & b.totals.keys() for a, b in sides]
-    measured = [paired & a.known.keys() & b.known.keys() for a, b in sides]
-    left, right = (
-        averaged([each.measured.on(tasks) for each, tasks in zip(side, measured, strict=True)])
-        for side in zip(*sides, strict=True)
-    )
-    applicable = len(set[str]().union(*eligible))
-    left_out = Counter(
-        beyond_look=len(either) - len(seen),
-        one_side_only=len(seen - both),
-        changed=len(both & seen) - len(paired),
-        not_applicable=len(paired) - applicable,
-        unmeasured=applicable - len(left.steps),
-    )
-    unmeasured = sum(
-        side.unknown[task]
-        for pair, tasks in zip(sides, eligible, strict=True)
-        for side in pair
-        for task in tasks.intersection(side.unknown)
-    )
     plans = [arm.scores.plan for arm in arms[0]]
-    result = evolve(
+    blank = evolve(
         blank,
-        left_out=dict(+left_out),
-        unmeasured=unmeasured,
+        left_out={
+            "beyond_look": len(either) - len(seen),
+            "one_side_only": len(seen - both),
+            "changed": len(both & seen) - len(paired),
+        },
         scripted=any(plan.mock is not None for plan in plans),
         imported=any(plan.imported is not None for plan in plans),
     )
+    unpaired = either - paired
+    return [
+        _measured(
+            evolve(blank, metric=metric),
+            [_Sides(a.outcomes(metric), b.outcomes(metric), unpaired) for a, b in arms],
+            len(paired),
+        )
+        for metric in metrics
+    ]
+
+
+class _Sides:
+    """One metric of two arms. It applies to both on the tasks that are not `excluded`."""
+
+    def __init__(self, a: Outcomes, b: Outcomes, unpaired: set[str]) -> None:
+        self.a, self.b = a, b
+        self.excluded = unpaired | (a.totals.keys() ^ b.totals.keys())
+        self.eligible = a.totals.keys() - self.excluded
+        unknown = [item for side in (a, b) for item in side.unknown.items()]
+        self.unmeasured = sum(count for task, count in unknown if task in self.eligible)
+        lacking = {task for task, _ in unknown if task not in a.known or task not in b.known}
+        self.left, self.right = (side.measured.without(self.excluded | lacking) for side in (a, b))
+
+    def lowest(self) -> Means:
+        return self.b.at_worst.without(self.excluded).minus(self.a.at_best)
+
+    def highest(self) -> Means:
+        return self.b.at_best.without(self.excluded).minus(self.a.at_worst)
+
+
+def _measured(blank: Comparison, sides: Sequence[_Sides], paired: int) -> Comparison:
+    left, right = averaged([each.left for each in sides]), averaged([each.right for each in sides])
+    eligible = len(set[str]().union(*(each.eligible for each in sides)))
+    left_out = Counter(
+        **blank.left_out, not_applicable=paired - eligible, unmeasured=eligible - len(left.steps)
+    )
+    unmeasured = sum(each.unmeasured for each in sides)
+    result = evolve(blank, left_out=dict(+left_out), unmeasured=unmeasured)
     if not left.steps:
         return result
     result = _with_difference(result, left, right)
-    return _at_its_worst(result, sides, eligible) if unmeasured else result
+    return _at_its_worst(result, sides) if unmeasured else result
 
 
 def _with_difference(result: Comparison, left: Means, right: Means) -> Comparison:
@@ -144,17 +165,14 @@ def _with_difference(result: Comparison, left: Means, right: Means) -> Compariso
     )
 
 
-def _at_its_worst(
-    result: Comparison, sides: Sequence[tuple[Outcomes, Outcomes]], eligible: Sequence[set[str]]
-) -> Comparison:
+def _at_its_worst(result: Comparison, sides: Sequence[_Sides]) -> Comparison:
     """Widen a result until it holds however the unmeasured conversations would have gone."""
     if result.metric == "tokens":  # Nothing bounds what an unmeasured conversation would use.
         return evolve(result, widest_low=None, widest_high=None, p_worst=1.0)
     assert result.difference is not None and result.p is not None
     assert result.low is not None and result.high is not None
-    parts = list(zip(sides, eligible, strict=True))
-    lowest = averaged([b.at_worst.on(tasks).minus(a.at_best) for (a, b), tasks in parts])
-    highest = averaged([b.at_best.on(tasks).minus(a.at_worst) for (a, b), tasks in parts])
+    lowest = averaged([each.lowest() for each in sides])
+    highest = averaged([each.highest() for each in sides])
     adverse = lowest if result.difference > 0 else highest
     keeps_its_sign = adverse.overall * result.difference > 0
     return evolve(

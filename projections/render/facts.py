@@ -79,7 +79,8 @@ def cautions(scores: Scores) -> Iterator[str]:
     if crashes:
         yield (
             f"A compiler crashed in {counted(crashes.total(), 'conversation')}: "
-            f"{listed(crashes.items())}. Those turns count as failed; `diagnostics` lists them."
+            f"{listed(crashes.items())}. Those turns count as failed, and the diagnostics "
+            "command lists them."
         )
     if scores.plan.settings.show_expected:
         yield (

@@ -182,7 +182,7 @@ def _failed_turns(scores: Scores, arms: Sequence[Arm]) -> Table:
         (arm_heading(scores), *counts, "by error class"),
         [row(arm, arm.failed_turns()) for arm in arms],
         "A truncated turn failed after its reply ran into the output cap. Blocks were passed over "
-        "where the reply held other code than what was run; `show` has those replies.",
+        "where the reply held other code than what was run.",
         figures=range(1, 1 + len(counts)),
     )
 

@@ -35,8 +35,7 @@ def _design(scores: Scores) -> Iterator[str]:
     )
     tolerance = f", with a tolerance of {settings.tolerance:g}" if settings.tolerance else ""
     yield f"Output was compared by {_match(settings.match)}{tolerance}."
-    limits = settings.limits
-    yield f"A program had {limits.memory_mb:,} MB of memory and {limits.stack_mb} MB of stack."
+    yield f"A program could use {settings.limits.memory_mb:,} MB of memory."
 
 
 def _match(match: str | tuple[str, ...]) -> str:

@@ -1,7 +1,8 @@
 """The standings for a paper, as Markdown or LaTeX, with a decimal place."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from ..analysis.arms import RATES
@@ -11,7 +12,7 @@ from ..folds.scores import Scores
 from .facts import cautions
 from .layout import MISSING, Table, money, whole
 from .methods import methods_text
-from .standings import METRIC_NAMES, position_heading, position_text
+from .standings import METRIC_NAMES, position_heading
 from .text import for_markdown, one_line
 from .verdict import overall_verdict
 
@@ -24,7 +25,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
+    "`": r"\`{}",
     '"': r"\texttt{\char34}",
 }
 
@@ -62,12 +63,9 @@ def _cells(row: Standing, ranking: Ranking, standings: Standings) -> dict[str, s
         "95% interval": interval,
     }
     cells |= {f"{METRIC_NAMES[metric]} (%)": _tenths(row.rates[metric]) for metric in RATES}
-    cells["tokens/green"] = whole(row.per_green(row.tokens))
+    cells["tokens per green"] = whole(row.per_green(row.tokens))
     cells[f"cost ({standings.currency})" if standings.currency else "cost"] = money(row.cost)
-    if len(ranking.rows) > 1:
-        cells[position_heading(standings)] = position_text(row)
-    else:
-        cells[position_heading(standings)] = MISSING
+    cells[position_heading(standings)] = row.position if len(ranking.rows) > 1 else MISSING
     return cells
 
 
@@ -79,6 +77,9 @@ def _caption(scores: Scores, standings: Standings) -> Iterator[str]:
     if standings.comparisons:
         yield overall_verdict(standings).claim
     yield f"Rates are means over tasks; the interval is that of {METRIC_NAMES[standings.metric]}."
+    if any(row.position == "undecided" for each in standings.rankings for row in each.rows):
+        reference = "baseline" if standings.baseline else "leader"
+        yield f"What is undecided cannot be told from the {reference}."
     yield from cautions(scores)
 
 
@@ -88,26 +89,23 @@ def for_latex(text: str) -> str:
 
 
 def _as_latex(table: Table) -> str:
-    """A rule parts the rankings, where the first column names several."""
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(for_latex, cells)) + r" \\"
-
+    """It needs no package, and takes its rules from booktabs where that is loaded."""
     body: list[str] = []
-    for previous, row in zip((table.rows[0], *table.rows), table.rows, strict=False):
-        if table.figures.start > 1 and previous[0] != row[0]:
+    has_groups = table.figures.start > 1
+    for previous, row in pairwise((table.rows[0], *table.rows)):
+        if has_groups and previous[0] != row[0]:
             body.append(r"\midrule")
-        body.append(line(row))
-    columns = "".join("r" if n in table.figures else "l" for n in range(len(table.header)))
+        body.append(" & ".join(map(for_latex, row)) + r" \\")
+    columns = ["r" if n in table.figures else "l" for n in range(len(table.header))]
     return "\n".join(
         (
-            r"% Needs \usepackage{booktabs}",
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering\footnotesize\setlength{\tabcolsep}{2pt}",
+            *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
             rf"\caption{{{for_latex(table.note)}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
+            rf"\begin{{tabular}}{{{''.join(columns)}}}",
             r"\toprule",
-            line(table.header),
+            " & ".join(map(_stacked, table.header, columns)) + r" \\",
             r"\midrule",
             *body,
             r"\bottomrule",
@@ -115,3 +113,9 @@ def _as_latex(table: Table) -> str:
             r"\end{table}",
         )
     )
+
+
+def _stacked(heading: str, side: str) -> str:
+    """A word to a line, which keeps the table within a page."""
+    words = r"\\".join(map(for_latex, heading.split()))
+    return rf"\shortstack[{side}]{{{words}}}" if " " in heading else words

@@ -29,14 +29,14 @@ def standings_tables(standings: Standings) -> Iterator[Table]:
         rows = [_cells(row, standings) for row in ranking.rows]
         header = list(rows[0])
         yield Table(
-            title_of(ranking, standings),
+            _title(ranking, standings),
             header,
             [list(cells.values()) for cells in rows],
             figures=range(2, len(header) - (len(standings.overall.rows) > 1)),
         )
 
 
-def title_of(ranking: Ranking, standings: Standings) -> str:
+def _title(ranking: Ranking, standings: Standings) -> str:
     if len(standings.by_group) == 1:
         return "Standings"
     group = "model" if standings.across == "cohorts" else "cohort"
@@ -47,10 +47,6 @@ def title_of(ranking: Ranking, standings: Standings) -> str:
 
 def position_heading(standings: Standings) -> str:
     return "against the baseline" if standings.baseline else "against the leader"
-
-
-def position_text(row: Standing) -> str:
-    return _POSITIONS.get(row.position, row.position)
 
 
 def _cells(row: Standing, standings: Standings) -> dict[str, str]:
@@ -71,5 +67,5 @@ def _cells(row: Standing, standings: Standings) -> dict[str, str]:
     if any(each.cost is not None for each in everyone):
         cells["cost"] = money(row.cost, standings.currency)
     if len(standings.overall.rows) > 1:
-        cells[position_heading(standings)] = position_text(row)
+        cells[position_heading(standings)] = _POSITIONS.get(row.position, row.position)
     return cells

@@ -52,7 +52,9 @@ def overall_verdict(standings: Standings) -> Conclusion:
     scope = [f"This speaks of {joined(groups)} only."] if group is None else []
     if len(rows) == 2:
         return closest._replace(reasons=" ".join((closest.reasons, *scope)))
-    dissent = (sentence for each in against[1:] for sentence in wording.dissent(each))
+    dissent = (
+        sentence for each in against[1:] if each.better for sentence in wording.dissent(each)
+    )
     return Conclusion(
         f"{_claim_of_many(standings)}{wording.scope(against[0])}.",
         " ".join((*_left_open(standings), closest.reasons, *dissent, *scope)),
@@ -133,18 +135,25 @@ class _Wording:
         return model + (f" in {main.cohort}" if len(self.cohorts) > 1 else "")
 
     def dissent(self, main: Comparison) -> Iterator[str]:
-        """Each model, or cohort, that points the other way than a pooled comparison."""
+        """The models, or cohorts, that point the other way than a pooled comparison."""
         if main.group is not None or not main.difference:
             return
+        contrary = [
+            each
+            for each in self.by_pair[main.a, main.b]
+            if each.metric == main.metric and (each.difference or 0) * main.difference < 0
+        ]
+        if not contrary:
+            return
         (leader, _), (other, _) = _ranked(main)
-        for each in self.by_pair[main.a, main.b]:
-            gap = each.difference or 0
-            if each.metric == main.metric and gap * main.difference < 0:
-                certainty = "beyond chance" if each.better else "which may be chance"
-                yield (
-                    f"{each.group} points the other way: there {other} is ahead of {leader} "
-                    f"by {100 * abs(gap):.1f} points, {certainty}."
-                )
+        names = joined([str(each.group) for each in contrary])
+        gaps = joined([f"{100 * abs(each.difference or 0):.1f}" for each in contrary])
+        certain = [str(each.group) for each in contrary if each.better]
+        certainty = f"beyond chance for {joined(certain)}" if certain else "which may be chance"
+        yield (
+            f"{names} {'points' if len(contrary) == 1 else 'point'} the other way: there {other} "
+            f"is ahead of {leader} by {gaps} points, {certainty}."
+        )
 
     def _reasons(self, main: Comparison) -> Iterator[str]:
         if main.difference is None:

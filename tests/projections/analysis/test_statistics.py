@@ -22,6 +22,11 @@ def test_t_quantiles_match_scipy():
         assert t_critical(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-8)
 
 
+def test_t_quantiles_match_scipy_at_the_strictest_level_of_a_look():
+    for freedom in (2, 3, 10, 59, 60, 1000):
+        assert t_critical(freedom, 1e-6) == pytest.approx(stats.t.isf(5e-7, freedom), rel=1e-5)
+
+
 def test_a_rate_has_the_t_interval_of_its_padded_tasks():
     means = [0.2, 0.4, 1, 0, 0.6, 0.6, 0.8, 0.4]
     expected = stats.ttest_1samp([*means, 0, 1], 0).confidence_interval()

@@ -18,8 +18,9 @@ from run_builder import (
     scores_of,
     task,
 )
-from xmodel_harness.events.model import Usage
+from xmodel_harness.events.model import Price, Usage
 from xmodel_harness.events.plan import Key
+from xmodel_harness.events.task import Case
 from xmodel_harness.events.types import (
     ReplyReceived,
     SettingsChanged,
@@ -174,3 +175,44 @@ def test_the_summary_loads_nothing_heavy():
     code = "import sys, xmodel_harness.projections.render.summary; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy", "rich", "xmodel_harness.engine"} & set(loaded)
+
+
+def test_the_first_attempt_is_green_by_turn_one_whatever_was_cut_short():
+    stories = [GREEN, REPAIRED, "parse " + LOST, LOST, "parse context_limit", "parse parse ..."]
+    summary = summary_md(scores_of(plan_of("a", 6), stories))
+    _, green, first_attempt, *_ = (cell.split()[0] for cell in row_of(summary, "Rates"))
+    assert (first_attempt, green) == ("20%", "67%")
+    assert row_of(summary, "Green by turn") == ["20%", "50%", "67%"]
+
+
+def test_imported_replies_are_labelled_and_have_no_tokens():
+    plan = evolve(plan_of("a", 2, max_turns=1), imported={"m": {"t00000": ("x", "y", "z")}})
+    scores = scores_of(plan, [GREEN, "parse", "parse", LOST])
+    summary = summary_md(scores)
+    assert "- replies: imported\n- samples of each task: 1 to 3" in summary
+    assert row_of(summary, "pass@k")[2].startswith("100%")
+    assert "Imported replies" in headline(scores)
+    assert not any(word in summary for word in ("Scripted", "## Cost", "tokens/green"))
+
+
+def test_money_has_a_unit_and_a_total_and_unanswered_calls_stand_apart():
+    plan = plan_of(tasks=1)
+    priced = evolve(plan.models["m"], price=Price(10_000, 0, 1_000, currency="EUR"))
+    scores = scores_of(evolve(plan, models={"m": priced}), [GREEN, GREEN], cost=1)
+    next(iter(scores.rows.values())).cached_tokens = 50
+    scores.unanswered.add(Usage(900, 100), 9)
+    summary = summary_md(scores)
+    assert row_of(summary, "Cost", "(total)")[2:] == ["2.00 EUR", "1.00 EUR", "25%", "0.450 EUR"]
+    for text in (summary, " ".join(headline(scores).split())):
+        assert "1 call never answered, which may have been billed for up to 1,000 tokens" in text
+
+
+def test_crashes_blocks_passed_over_and_cases_passed_are_shown():
+    plan = plan_of("a", [task("t", cases=(Case("2"),) * 3)], all_cases=True)
+    scores = scores_of(plan, ["compiler_crash parse output"])
+    (row,) = scores.rows.values()
+    row.passed_over, row.cases_passed = 2, 3
+    summary = summary_md(scores)
+    assert row_of(summary, "Failed turns")[:4] == ["3", "0", "2", "1"]
+    assert row_of(summary, "Cases passed")[0].startswith("75%")
+    assert "A compiler crashed in 1 conversation" in headline(scores)
