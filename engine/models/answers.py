@@ -90,7 +90,7 @@ def _read_stream(
     draft: Draft, answer: Answer, chunks: Iterable[bytes], dialect: Dialect, on_data: OnData
 ) -> None:
     answer.expect_many_pieces()
-    length = 0
+    length, has_begun = 0, False
     for data in _events(_within(STREAM_LIMIT, chunks)):
         if data.startswith(b"{"):
             event = parse(data)
@@ -105,7 +105,9 @@ def _read_stream(
         if draft.is_closed or draft.complaint:
             answer.finish()
             break
-        on_data(1 if length > before else 0)
+        # A model that thinks in private has begun, and so read its prompt, long before any text.
+        on_data(1 if length > before or draft.has_begun > has_begun else 0)
+        has_begun = draft.has_begun
     if not _is_whole(draft):
         raise BrokenStreamError("the stream ended before the reply did")
 

@@ -3,21 +3,18 @@
 import json
 from collections.abc import Iterator
 from functools import cache
+from pkgutil import resolve_name
 
-import anthropic
-import openai
 import pytest
-from anthropic.types import message_create_params
-from anthropic.types import messages as anthropic_batches
 from billing_provider import BillingProvider
 from fake_provider import client_for, request
-from openai.types import chat, responses
-from openai.types.chat import completion_create_params
-from openai.types.responses import response_create_params
 from pydantic import TypeAdapter, ValidationError
 from reply_shapes import DOCUMENTS, EVENTS, Reply
 from xmodel_harness.engine.models.batches import Batches
 from xmodel_harness.events.model import Usage
+
+# The SDKs take seconds to import, so they are named here and loaded only when a test runs.
+pytestmark = pytest.mark.extended
 
 TEXTS = ["The spec.", "One.", "1", "The task.", "pri", "No."]
 ROLES = ["system", "user", "assistant", "user", "assistant", "user"]
@@ -25,19 +22,20 @@ REPAIR = request(
     "t", [{"role": r, "content": text} for r, text in zip(ROLES, TEXTS, strict=True)], [Usage()]
 )
 REQUESTS = {
-    ("chat", True): completion_create_params.CompletionCreateParamsStreaming,
-    ("chat", False): completion_create_params.CompletionCreateParamsNonStreaming,
-    ("messages", True): message_create_params.MessageCreateParamsStreaming,
-    ("messages", False): message_create_params.MessageCreateParamsNonStreaming,
-    ("responses", True): response_create_params.ResponseCreateParamsStreaming,
-    ("responses", False): response_create_params.ResponseCreateParamsNonStreaming,
+    "chat": "openai.types.chat.completion_create_params.CompletionCreateParams",
+    "messages": "anthropic.types.message_create_params.MessageCreateParams",
+    "responses": "openai.types.responses.response_create_params.ResponseCreateParams",
 }
 REPLIES = {
-    "chat": (chat.ChatCompletion, chat.ChatCompletionChunk),
-    "messages": (anthropic.types.Message, anthropic.types.RawMessageStreamEvent),
-    "responses": (responses.Response, responses.ResponseStreamEvent),
+    "chat": ("openai.types.chat.ChatCompletion", "openai.types.chat.ChatCompletionChunk"),
+    "messages": ("anthropic.types.Message", "anthropic.types.RawMessageStreamEvent"),
+    "responses": ("openai.types.responses.Response", "openai.types.responses.ResponseStreamEvent"),
 }
-adapter = cache(TypeAdapter)
+
+
+@cache
+def adapter(kind):
+    return TypeAdapter(resolve_name(kind))
 
 
 def check_request(kind, body):
@@ -65,22 +63,24 @@ def client_at(server, api, **settings):
     return client_for(server.url, api=api, id="gpt-6", temperature="omit", **settings)
 
 
-@pytest.mark.parametrize(("api", "stream"), REQUESTS)
+@pytest.mark.parametrize("api", REQUESTS)
+@pytest.mark.parametrize("stream", [True, False])
 def test_our_requests(server, api, stream):
+    kind = REQUESTS[api] + ("Streaming" if stream else "NonStreaming")
     for cache_marks in (True, False):
         assert client_at(server, api, stream=stream, cache=cache_marks).call(REPAIR)[0].content
-        check_request(REQUESTS[api, stream], server.requests[-1].body)
+        check_request(kind, server.requests[-1].body)
     misspelt = json.dumps(server.requests[0].body).replace('"text":', '"txet":')
     with pytest.raises(ValidationError):
-        check_request(REQUESTS[api, stream], json.loads(misspelt))
+        check_request(kind, json.loads(misspelt))
 
 
 def test_our_batches(server):
     Batches(client_at(server, "messages")).submit([REPAIR], "token")
-    check_request(anthropic_batches.BatchCreateParams, server.requests[-1].body)
+    check_request("anthropic.types.messages.BatchCreateParams", server.requests[-1].body)
     Batches(client_at(server, "chat")).submit([REPAIR], "token")
-    check_request(openai.types.BatchCreateParams, server.requests[-1].body)
-    check_request(REQUESTS["chat", False], json.loads(server.files["file-1"])["body"])
+    check_request("openai.types.BatchCreateParams", server.requests[-1].body)
+    check_request(REQUESTS["chat"] + "NonStreaming", json.loads(server.files["file-1"])["body"])
 
 
 @pytest.mark.parametrize("api", REPLIES)
@@ -98,6 +98,8 @@ def asking(task):
 
 
 def test_the_fake_server_serves_openais_client(server):
+    import openai
+
     client = openai.OpenAI(base_url=server.url, api_key="k", _strict_response_validation=True)
     chunks = client.chat.completions.create(**asking("a"), stream=True)
     assert "".join(c.delta.content or "" for chunk in chunks for c in chunk.choices) == "print(1)"
@@ -117,11 +119,13 @@ def test_the_fake_server_serves_openais_client(server):
     batch = client.batches.retrieve(made[0].id)
     assert (batch.status, batch.request_counts.failed) == ("expired", 2)
     answer = json.loads(client.files.content(batch.output_file_id).text)
-    assert check_reply(chat.ChatCompletion, answer["response"]["body"]).usage.total_tokens == 3
+    assert check_reply(REPLIES["chat"][0], answer["response"]["body"]).usage.total_tokens == 3
     assert "batch_expired" in client.files.content(batch.error_file_id).text
 
 
 def test_the_fake_server_serves_anthropics_client(server):
+    import anthropic
+
     client = anthropic.Anthropic(
         base_url=server.origin, api_key="k", _strict_response_validation=True
     )
@@ -135,5 +139,6 @@ def test_the_fake_server_serves_anthropics_client(server):
     assert [batch.id for batch in batches.list()] == made[::-1]
     results = {line.custom_id: line.result for line in batches.results(made[0])}
     assert [results[task].type for task in tasks] == ["succeeded", "expired", "errored"]
+    kind = "anthropic.types.messages.MessageBatchIndividualResponse"
     for line in batches.results(made[0]):
-        check_reply(anthropic_batches.MessageBatchIndividualResponse, line.to_dict(mode="json"))
+        check_reply(kind, line.to_dict(mode="json"))

@@ -202,22 +202,24 @@ def test_streams_share_a_connection(api):
 
 
 def test_pieces_are_reported_as_they_arrive_and_apart_from_keep_alives():
-    heard, has_text = [], threading.Event()
+    heard, has_begun = [], threading.Event()
 
     def step(handler):
-        raw(OK + b": ping\n\n" + encoded(delta(role="assistant")))(handler)
+        raw(OK + encoded({"choices": []}) + b": ping\n\n" + encoded(delta(role="assistant")))(
+            handler
+        )
+        assert has_begun.wait(20)
         handler.wfile.write(encoded(delta(content="a")))
-        assert has_text.wait(20)
         handler.wfile.write(encoded(delta("stop", content="b")))
 
     def hear(pieces):
         heard.append(pieces)
         if pieces:
-            has_text.set()
+            has_begun.set()
 
     with FakeProvider(step) as server:
         assert client_for(server.url).call(request(), hear)[0].content == "ab"
-    assert (heard[0], sum(heard)) == (0, 2)
+    assert (heard[0], sum(heard)) == (0, 3)
 
 
 def test_connections_send_keep_alive_probes(monkeypatch):
