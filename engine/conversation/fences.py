@@ -24,7 +24,10 @@ _LIST_MARKER = re.compile(r"[^>\s]")
 
 
 class Block(NamedTuple):
-    """`info` is what follows the opening fence, and `lead` the prose since the last block."""
+    """`info` is what follows the opening fence, and `lead` the prose since the last block.
+
+    `number` is its place among the reply's blocks, by which feedback names it.
+    """
 
     text: str
     info: str = ""
@@ -129,12 +132,14 @@ def _closes_bare_code(text: str, fences: list[_Fence], at: int) -> bool:
     """Whether the opening fence was in the prompt, as when a model continues a file."""
     fence, rest = fences[at], fences[at + 1 :]
     before = text[: fence.start].rstrip()
-    if fence.is_tagged or not before:
+    if fence.is_tagged or not before or before.endswith(":"):
         return False
     if not text[fence.end :].strip("`\n "):
         return True
-    is_unpaired = len(rest) % 2 == 0 or rest[0].is_tagged
-    return is_unpaired and not before.endswith((":", ".", "!"))
+    last_line = before.rpartition("\n")[2]
+    is_plainly_code = last_line.startswith((" ", "\t")) or last_line.endswith((";", "}", ")"))
+    is_unpaired = not rest or rest[0].is_tagged or (len(rest) % 2 == 0 and is_plainly_code)
+    return is_unpaired and not before.endswith((".", "!"))
 
 
 def _without(code: str, margin: str) -> str:

@@ -14,8 +14,9 @@ _PATH = r"[\w./-]{1,200}+"
 _WORD = re.compile(_PATH)
 _FILE_NAME = re.compile(r"[\w./-]*\w\.[A-Za-z]\w{0,5}")
 _COMMENT = r"(?://|#|--|;|%|/\*|\(\*|<!--)[-=#;/* ]*+(?i:file(?: ?name|path)?:? ++|path: ++)?"
-_FIRST_LINE = re.compile(rf"\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH}) *+\n)")
-_DIVIDER = re.compile(rf"\n(?={_COMMENT}({_PATH})[-=*/)> ]*+\n)")
+_FIRST_LINE = re.compile(rf"\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
+_END_OF_A_COMMENT = re.compile(r"[-=*/)> ]*+\n")
+_DIVIDER = re.compile(rf"\n(?={_COMMENT}({_PATH}){_END_OF_A_COMMENT.pattern})")
 _HEADING = re.compile(
     rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})(?:\W*+|\W++\(.*)"
 )
@@ -34,6 +35,8 @@ def blocks_by_file(
         name = label or _likeliest_file(block, versions, cohort, is_guessing=is_guessing)
         if name and name in names:
             found.setdefault(name, []).append(_without_label(block, name))
+    if len(names) == 1 and len(blocks) == 1:
+        return found or {names[0]: [*blocks]}  # Whatever the model calls it, it can be no other.
     return found
 
 
@@ -54,9 +57,12 @@ def _label(block: Block, names: Sequence[str], cohort: Cohort) -> str | None:
     lines = block.lead[-1000:].strip().split("\n")
     first_line, heading = _FIRST_LINE.match(block.text), _HEADING.fullmatch(lines[-1])
     headings = [line for line in lines if line.startswith(("#", "**"))]
+    # A comment that goes on after another name, as in "// console.log prints", is no label.
+    is_whole_line = first_line and _END_OF_A_COMMENT.match(block.text, first_line.end())
+    comment = first_line.groups("") if first_line else ()
     for word in (
         *_WORD.findall(block.info[:1000]),
-        *(first_line.groups("") if first_line else ()),
+        *(word for word in comment if is_whole_line or _file(word, names)),
         *(heading.groups("") if heading else ()),
     ):
         if (name := _file(word, names)) or _FILE_NAME.fullmatch(word):

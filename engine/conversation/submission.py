@@ -17,7 +17,7 @@ from .feedback import feedback
 from .fences import MOST_FENCES, Block, blocks_in
 from .labels import blocks_by_file, divided
 from .reasoning import answer_in
-from .tags import NOT_CODE, standing
+from .tags import UNTAGGED, standing
 
 NO_CODE = Verdict((), "no_code")
 _QUOTED_LENGTH = 60
@@ -111,7 +111,7 @@ def _passed_over(blocks: list[Block], taken: list[Block], cohort: Cohort, task: 
     return sum(
         block.number not in numbers
         and block.text.strip() not in known
-        and standing(block.tag, cohort) != NOT_CODE
+        and (not block.tag or standing(block.tag, cohort) < UNTAGGED)
         for block in blocks
     )
 

@@ -13,18 +13,19 @@ OWN, OTHER_LANGUAGE, UNTAGGED, NOT_CODE = range(4)
 # What goes with a program: commands, output and data. A cohort's own tags come first.
 _NOT_CODE = {
     *("bash", "sh", "shell", "zsh", "console", "terminal", "cmd", "powershell", "pycon"),
-    *("text", "txt", "plain", "plaintext", "output", "input", "stdout", "stdin", "log", "error"),
+    *("output", "input", "stdout", "stdin", "log", "error"),
     *("json", "yaml", "toml", "xml", "csv", "diff", "markdown", "md", "math", "latex", "mermaid"),
     *("make", "makefile", "cmake", "gradle", "pseudo", "pseudocode"),
 }
+_PLAIN = {"", "text", "txt", "plain", "plaintext"}  # Also for a language that has no name yet.
 
 
 def standing(tag: str, cohort: Cohort) -> int:
     """The lower, the likelier to be the program."""
-    if not tag:
-        return UNTAGGED
-    if {tag, tag.rstrip(digits)} & own_tags(cohort):
+    if tag and {tag, tag.rstrip(digits)} & own_tags(cohort):
         return OWN
+    if tag in _PLAIN:
+        return UNTAGGED
     return NOT_CODE if tag in _NOT_CODE else OTHER_LANGUAGE
 
 

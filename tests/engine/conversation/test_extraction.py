@@ -63,6 +63,8 @@ D = P.replace("n * 2", "n * 3")
         f"{F}c\n{P}{F}</answer>",
         f"{F}c\n{P}{F}<|im_end|>\n<|im_start|>user\nNow thrice.\n{F}c\n{D}{F}",
         f"{P}</s>",
+        f"The code\n{F}\n{P}{F}\nThat is all.\n{F}",
+        f"{F}text\n{P}{F}\nIt prints:\n{F}\nno such thing\n{F}",
         f"<answer>{P}</answer>",
         f"<answer>{F}c\n{P}{F}</answer>",
         f"I will use <answer> tags.\n<answer>\n{P}</answer>\nDone.",
@@ -128,7 +130,8 @@ def test_four_backticks_can_hold_three():
 
 
 @pytest.mark.parametrize(
-    "reply", ["", " \n", f"<think>{F}c\n{P}{F}", f"{F}c\n{F}", "<think>a</think>"]
+    "reply",
+    ["", " \n", f"<think>{F}c\n{P}{F}", f"{F}c\n{F}", "<think>a</think>", f"Here:\n{F}\n{F}"],
 )
 def test_these_hold_no_program(reply):
     assert not extract(reply).strip()

@@ -62,6 +62,13 @@ def test_a_file_that_the_task_does_not_name_is_never_written(name):
     assert chosen(f"{name}\n{block(CODE)}", task=TASK).is_empty
 
 
+def test_neither_a_comment_nor_a_made_up_name_loses_a_file():
+    code = f"// stdio.h is not needed\n{CODE}"
+    assert extract(f"twice.c\n{block(code)}", task=TASK) == {"src/twice.c": code}
+    only = {"solution_files": ("a.c",)}
+    assert extract(f"solution.c\n{block(CODE)}", task=only) == {"a.c": CODE}
+
+
 def test_examples_and_commands_replace_no_file():
     rest = f"Use twice.c so:\n{block('twice(4);')}Build twice.c:\n{block('cc -c twice.c', 'sh')}"
     assert extract(listing(BOTH) + rest, task=TASK) == BOTH
