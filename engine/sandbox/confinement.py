@@ -131,9 +131,8 @@ def _refusals(layout: Layout, *, has_guard: bool) -> Iterator[tuple[Call, int]]:
     if layout.has_namespaces:
         calls.append(Call("socket", 0, socket.AF_VSOCK))  # It leads out of any namespace.
     else:
-        calls += map(
-            Call, _USE_OBJECTS if has_guard else (*_USE_OBJECTS, "socket", "connect", "bind")
-        )
+        calls += map(Call, _USE_OBJECTS)
+        calls += [] if has_guard else map(Call, ("socket", "connect", "bind"))
     if not has_guard:
         calls += map(Call, MAKE_OBJECTS)
         # Runtimes need socket pairs, but one for datagrams can write to any named socket.

@@ -9,8 +9,8 @@ from .layout import TEMPORARY, Layout, is_within
 
 _ORDINARY = (*TEMPORARY, "/dev/ptmx", "/dev/pts")
 _NO_NAMESPACES = (
-    "That takes user namespaces, which this machine forbids. Allow them as docs/confinement.md "
-    "says, and resume."
+    "That takes user namespaces, which this machine forbids. docs/confinement.md says how to "
+    "allow them."
 )
 _MOST_KEPT = 200
 

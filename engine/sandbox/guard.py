@@ -115,9 +115,8 @@ class Guard:
                 return errno.EACCES
         return None
 
-    def _make_socket(self, question: Question, _caller: Caller) -> int:
-        if question.arguments[0] in (socket.AF_INET, socket.AF_INET6):
-            self.denials.lack("open a network socket")
+    def _make_socket(self, _question: Question, _caller: Caller) -> int:
+        self.denials.lack("open a network socket")
         return errno.EPERM
 
     def _bind(self, question: Question, caller: Caller) -> int | None:
