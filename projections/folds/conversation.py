@@ -90,9 +90,10 @@ class Conversation:
     """Keeps `score` up to date.
 
     `call` is the last one started, and `failures` are the failed calls since a reply or reopening.
+    `detail` says why it ended unmeasured.
     """
 
-    __slots__ = ("call", "failures", "key", "max_turns", "score", "state", "turns")
+    __slots__ = ("call", "detail", "failures", "key", "max_turns", "score", "state", "turns")
 
     def __init__(self, score: Score, max_turns: int) -> None:
         self.key = score.key
@@ -100,6 +101,7 @@ class Conversation:
         self.max_turns = max_turns
         self.state = INITIAL
         self.turns: list[Turn] = []
+        self.detail = ""
         self.call: CallStarted | None = None
         self.failures: tuple[CallFailed, ...] = ()
 
@@ -148,9 +150,9 @@ class Conversation:
                 if not event.unanswered:
                     score.charge(event.usage, event.cost)
             case ConversationEnded():
-                self.failures, score.cause = (), event.cause
+                self.failures, score.cause, self.detail = (), event.cause, event.detail
             case ConversationReopened():
-                self.failures, score.cause = (), ""
+                self.failures, score.cause, self.detail = (), "", ""
 
     def _move(self, event: ConversationEvent) -> None:
         is_ending = isinstance(event, ConversationEnded)

@@ -2,9 +2,11 @@
 
 import re
 
-# Control characters but tab and newline, bidirectional controls, line separators, surrogates.
+# Control characters but tab and newline, bidirectional controls, line separators, and what XML
+# cannot hold.
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+    r"\ud800-\udfff\ufffe\uffff]"
 )
 # An underscore inside a word is no markup, and scripts look for names such as `no_code`.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#|^[-+](?=[- ]|$)")

@@ -58,9 +58,10 @@ def test_the_diagram_is_drawn_from_the_table():
 
 
 def test_every_key_command_and_event_is_documented():
-    kinds = (plan.Settings, plan.Cohort, cohort.Stage, plan.Task)
+    kinds = (plan.Settings, plan.Cohort, cohort.Stage)
     expected = {
         "docs/experiments.md": [name for kind in kinds for name in fields_of(kind)],
+        "docs/tasks.md": fields_of(plan.Task),
         "docs/providers.md": fields_of(plan.Model),
         "docs/commands.md": [name for name, command in cli.commands.items() if not command.hidden],
         "docs/log.md": codec.TYPES,

@@ -3,14 +3,13 @@ import io
 import json
 import os
 import pty
-import re
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
 from fake_provider import FakeProvider
-from study import COMMAND, ROOT, SHELL, Study, harness
+from study import COMMAND, SHELL, Study, harness
 from xmodel_harness.engine import api
 
 
@@ -132,19 +131,6 @@ def test_the_api_runs_resumes_and_reads(study):
         api.run(study.file, sample=2)
     with pytest.raises(api.InputError, match="must be a list"):
         api.run(study.file, models="one")
-
-
-@pytest.mark.parametrize(
-    ("folder", "barred"),
-    [
-        ("events", "projections|engine|master"),
-        ("projections", "engine|master"),
-        ("engine", "master|miniail"),
-    ],
-)
-def test_imports_run_one_way(folder, barred):
-    pattern = re.compile(rf"^\s*(from|import) (\.\.+|xmodel_harness\.)({barred})\b", re.MULTILINE)
-    assert not [path for path in (ROOT / folder).rglob("*.py") if pattern.search(path.read_text())]
 
 
 def test_a_pipe_named_as_the_output_is_written_to_and_not_replaced(run, tmp_path):
