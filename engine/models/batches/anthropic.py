@@ -48,9 +48,6 @@ class AnthropicBatches:
         state = self._calls.record("GET", f"{_ROUTE}/{segment(batch)}")
         return self._lines(state) if at(state, "processing_status") == "ended" else None
 
-    def cancel(self, batch: str) -> None:
-        self._calls.record("POST", f"{_ROUTE}/{segment(batch)}/cancel")
-
     def _records(self, batch: object) -> Iterator[object]:
         # Not the batch's `results_url`, so that the key goes to no other host.
         return self._calls.records(f"{_ROUTE}/{segment(at(batch, 'id'))}/results", _size(batch))

@@ -83,14 +83,6 @@ class Batches:
             return error.setback
         return [outcomes.get(_name(request), _NOT_RUN) for request in requests]
 
-    def cancel(self, batch: str) -> Setback | None:
-        """What has already run is still billed, and can be collected."""
-        try:
-            self._service.cancel(batch)
-        except BatchError as error:
-            return error.setback
-        return None
-
     def _entry(self, request: Request, token: str) -> bytes:
         client = self._client
         form = client.form._replace(is_streamed=False)

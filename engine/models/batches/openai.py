@@ -46,9 +46,6 @@ class OpenAIBatches:
         state = self._calls.record("GET", f"/batches/{segment(batch)}")
         return self._lines(state) if at(state, "status") in _ENDED else None
 
-    def cancel(self, batch: str) -> None:
-        self._calls.record("POST", f"/batches/{segment(batch)}/cancel")
-
     def _upload(self, entries: Sequence[bytes]) -> str:
         boundary = secrets.token_hex(16)
         part = f"--{boundary}\r\nContent-Disposition: form-data; name="

@@ -78,7 +78,7 @@ def test_a_cancelled_batch_ends_unbilled(server, api):
     batches, asked = batches_at(server, api), requests("a")
     server.hold = True
     batch = batches.submit(asked, TOKEN)
-    assert batches.cancel(batch) is None
+    server.batches[batch].is_cancelled = True
     assert [outcome.fault for outcome in batches.collect(batch, asked)] == [faults.ABORTED]
     assert server.billed == 0
 
@@ -121,9 +121,8 @@ def test_each_failed_call_is_a_setback(api, step, fault):
             batches.submit(asked, TOKEN),
             batches.find(TOKEN, 1, 0),
             batches.collect("b", asked),
-            batches.cancel("b"),
         ]
-    assert [outcome.fault for outcome in outcomes] == [fault] * 4
+    assert [outcome.fault for outcome in outcomes] == [fault] * 3
 
 
 @pytest.mark.parametrize(
