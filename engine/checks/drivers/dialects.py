@@ -219,13 +219,14 @@ _LUA = Dialect(
     definition=r"^[ \t]*(?:local )?function +@NAME@\b|^(?:local )?@NAME@ *= *function\b",
     not_code=r"--\[\[[\s\S]*?(?:\]\]|\Z)|--.*",
     brackets="",
-    rewrites=((r"^return +[\w{}=, ]+\n*\Z(?<!end)(?<!end\n)", ""),),
     test_rewrites=((r"^os\.exit\(", "assert(0 == "),),
     template="""os.remove(arg[0])
 @PROGRAM@
 @TEST@
 print(string.format("%.0f", @LEFT@ + @RIGHT@))
 """,
+    # A module may end by returning its function, and nothing can follow that.
+    details=lambda program, _task: {"program": re.sub(r"\nreturn\b.*$", "", program.rstrip())},
 )
 
 _R = Dialect(

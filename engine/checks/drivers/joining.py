@@ -25,7 +25,9 @@ class Dialect:
     brackets: what opens and closes a function; none where `end` closes it.
     opening: lines that must come first, each once, such as imports.
     rewrites: what the program needs in order to stand beside tests, such as another name for main.
+    default_prefix: what a function needs before it, in a task that gives nothing.
     is_compiled: whether the stages need the tests. If so, `no_tests` is the least that they take.
+    details: further texts for the template, from the program and the task.
     """
 
     definition: str
@@ -59,7 +61,7 @@ class Dialect:
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
         # Published tests may begin by closing the function, which is closed by now.
         test = _CLOSING.sub("", _rewritten(task.test, self.test_rewrites))
-        details = self.details(program, task) | {"program": program, "file": cohort.program}
+        details = {"program": program, "file": cohort.program} | self.details(program, task)
         return self._in_order(proof.filled(self.template, test=test, **details))
 
     def _code(self, text: str) -> str:
