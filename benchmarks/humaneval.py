@@ -42,7 +42,7 @@ def ours(folder: Path) -> tuple[Timing, Verdicts]:
     timed([HARNESS, "export", timing.stdout.strip(), "--out", "rows.csv"], folder)
     with (folder / "rows.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
-    return timing, {(row["task"], int(row["sample"])): row["status"] == "green" for row in rows}
+    return timing, {(row["task_id"], int(row["sample"])): row["status"] == "green" for row in rows}
 
 
 def main() -> None:

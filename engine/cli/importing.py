@@ -22,6 +22,7 @@ _NAMES_SHOWN = 5
 @click.option("--output-field", help="The field with a case's expected output.")
 @click.option("--reference-field", help="The field with a solution in the first language.")
 @click.option("--label-field", "label_fields", multiple=True, help="A field to group results by.")
+@click.option("--only", multiple=True, metavar="LABEL=VALUE", help="Such as split=test, for MBPP.")
 def import_(sources: tuple[Path, ...], out: Path, **fields: Any) -> None:
     """Make an experiment from HumanEval, MBPP, MultiPL-E, Exercism or a list of cases."""
     from ...projections.render.text import one_line

@@ -1,13 +1,14 @@
 """Published benchmarks, from local files, as an experiment that is ready to verify and run."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
 
 from ....events.errors import InputError
 from ...toolchains.presets import load_preset
-from ..shape import Place
+from ..shape import Place, suggestion
 from ..tasks import parse_task
 from .found import Form, Found, Layout, LeftOut
 from .sources import entries
@@ -15,6 +16,8 @@ from .writing import task_document, write_experiment
 
 __all__ = ["Imported", "Layout", "import_benchmark"]
 
+Named = tuple[str, Found]
+Remarks = list[tuple[str, str]]
 _REASONS_SHOWN = 3
 
 
@@ -25,8 +28,8 @@ class Imported:
     experiment: Path
     tasks: int
     counts: dict[str, int]
-    left_out: list[tuple[str, str]]
-    notes: list[tuple[str, str]]
+    left_out: Remarks
+    notes: Remarks
 
 
 def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None = None) -> Imported:
@@ -34,8 +37,36 @@ def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None =
     layout = layout or Layout()
     for language in layout.languages:
         load_preset(language)
-    named: list[tuple[str, Found]] = []
-    left_out: list[tuple[str, str]] = []
+    left_out: Remarks = []
+    named = list(_read(sources, layout, left_out))
+    if not named:
+        reasons = [f"{name}: {reason}." for name, reason in left_out[:_REASONS_SHOWN]]
+        raise InputError("\n".join(("no task could be brought in.", *reasons)))
+    for label in layout.only:
+        named = _with_label(named, label)
+
+    tasks: dict[str, list[Found]] = {}
+    forms: dict[str, Form] = {}
+    counts: Counter[str] = Counter()
+    notes: Remarks = []
+    for name, found in _paired(named):
+        if clash := _clash(found, tasks.get(found.id, ()), forms):
+            left_out.append((name, clash))
+            continue
+        tasks.setdefault(found.id, []).append(found)
+        for form in found.forms:
+            forms.setdefault(form.name, form)
+            counts[form.name] += 1
+        if found.note:
+            notes.append((name, found.note))
+
+    documents = [task_document(parts, forms.values()) for parts in tasks.values()]
+    experiment = write_experiment(out, documents, forms.values(), sources, [*left_out, *notes])
+    return Imported(experiment, len(tasks), dict(counts), left_out, notes)
+
+
+def _read(sources: Sequence[Path], layout: Layout, left_out: Remarks) -> Iterator[Named]:
+    """The tasks that load. The others are added to `left_out`."""
     for source in sources:
         for entry in entries(source, layout):
             try:
@@ -44,41 +75,35 @@ def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None =
             except (LeftOut, InputError) as error:
                 left_out.append((entry.name, str(error).rstrip(".")))
             else:
-                named.append((entry.name, found))
+                yield entry.name, found
 
+
+def _with_label(named: list[Named], label: str) -> list[Named]:
+    def labels(found: Found) -> set[str]:
+        return {f"{name}={value}" for name, value in found.meta.items()}
+
+    if chosen := [(name, found) for name, found in named if label in labels(found)]:
+        return chosen
+    known = sorted({each for _, found in named for each in labels(found)})
+    hint = suggestion(label, known) if known else "Name the field with --label-field."
+    raise InputError(f"--only {label} matches no task. {hint}")
+
+
+def _paired(named: list[Named]) -> Iterator[Named]:
     ids = {found.id for _, found in named}
-    tasks: dict[str, list[Found]] = {}
-    forms: dict[str, Form] = {}
-    notes: list[tuple[str, str]] = []
     for name, found in named:
         if found.alias in ids:
-            found = evolve(found, id=found.alias, note="takes MultiPL-E's id, to be paired with it")
-        earlier = {form.name for other in tasks.get(found.id, ()) for form in other.forms}
-        if any(form.name in earlier for form in found.forms):
-            left_out.append((name, "an earlier task has its id and language"))
-        elif clash := _clash(found, forms):
-            left_out.append((name, f"it needs another {clash} cohort than earlier tasks do"))
+            yield name, evolve(found, id=found.alias, note="takes MultiPL-E's id, to pair with it")
         else:
-            tasks.setdefault(found.id, []).append(found)
-            forms = {**forms, **{form.name: forms.get(form.name, form) for form in found.forms}}
-            if found.note:
-                notes.append((name, found.note))
-    if not tasks:
-        reasons = [f"{name}: {reason}." for name, reason in left_out[:_REASONS_SHOWN]]
-        raise InputError("\n".join(("no task could be brought in.", *reasons)))
-
-    documents = [task_document(parts, forms.values()) for parts in tasks.values()]
-    experiment = write_experiment(out, documents, forms.values(), sources, [*left_out, *notes])
-    counts = dict.fromkeys(forms, 0)
-    for form in (form for parts in tasks.values() for found in parts for form in found.forms):
-        counts[form.name] += 1
-    return Imported(experiment, len(tasks), counts, left_out, notes)
+            yield name, found
 
 
-def _clash(found: Found, forms: dict[str, Form]) -> str | None:
-    """One cohort cannot run both a function and, say, an exercise."""
+def _clash(found: Found, namesakes: Sequence[Found], forms: dict[str, Form]) -> str | None:
+    taken = {form.name for other in namesakes for form in other.forms}
     for form in found.forms:
+        if form.name in taken:
+            return "an earlier task has its id and language"
         first = forms.get(form.name, form)
         if (first.files, first.settings) != (form.files, form.settings):
-            return form.name
+            return f"it needs another kind of {form.name} cohort than earlier tasks do"
     return None

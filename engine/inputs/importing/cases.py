@@ -70,6 +70,11 @@ def forms_for(source: Path, layout: Layout) -> tuple[Form, ...]:
     )
 
 
+def has_a_description(record: Document, layout: Layout) -> bool:
+    names = [layout.description_field] if layout.description_field else _USUAL["description"]
+    return any(_value_at(record, name) is not None for name in names)
+
+
 def with_cases(
     record: Document, place: Place, layout: Layout, forms: tuple[Form, ...], number: int
 ) -> Found:

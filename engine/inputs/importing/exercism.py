@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from attrs import frozen
@@ -140,7 +140,7 @@ def _refuse_the_unfit(files: dict[str, str], text: str) -> None:
         raise LeftOut("it asks for a refactoring or for tests, so its stub passes as it is")
 
 
-def _crates(manifests: "Iterator[str] | list[str]") -> str:
+def _crates(manifests: Iterable[str]) -> str:
     try:
         tables = [tomllib.loads(manifest) for manifest in manifests]
     except tomllib.TOMLDecodeError as error:

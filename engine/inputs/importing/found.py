@@ -12,7 +12,8 @@ from ..shape import Document
 class Layout:
     """How to read a list of cases. A field that is None is looked for under its usual names.
 
-    `languages` are those of the cohorts, for a source that names none.
+    `languages` are those of the cohorts, for a source that names none. `only` holds the
+    labels that a task must have, each as `NAME=VALUE`.
     """
 
     id_field: str | None = None
@@ -23,17 +24,22 @@ class Layout:
     reference_field: str | None = None
     label_fields: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
 
 
 @frozen
 class Form:
-    """A cohort to write: its table, the files that it names, and the settings that it wants."""
+    """A cohort to write: its table, the files that it names, and the settings that it wants.
+
+    `alone` are keys for a cohort that has no others beside it, to which it must stay comparable.
+    """
 
     name: str
     extension: str
     keys: Document
     files: dict[str, str] = Factory(dict[str, str])
     settings: Document = Factory(dict[str, Any])
+    alone: Document = Factory(dict[str, Any])
 
 
 @frozen

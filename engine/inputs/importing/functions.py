@@ -47,13 +47,13 @@ def function(record: Document, place: Place, language: str) -> Found:
     key = "name" if is_translated else "task_id"
     task_id: str = structure(record.get(key), Identifier, place / key)
     family, _, number = task_id.partition("/")
+    prefix, test = record["prompt"], record[_tests_key(record) or ""]
     if "language" in record:
         language = structure(record["language"], str, place / "language").rpartition(".")[2]
     elif family.lower() in ("cpp", "go", "java", "javascript", "rust"):
         raise LeftOut("of HumanEval-X, only Python is read. MultiPL-E has the other languages")
-    seconds = _HUMANEVAL_SECONDS if _is_the_original(record) else _SECONDS
-    form = _form(language, seconds, is_translated=is_translated)
-    prefix, test = record["prompt"], record[_tests_key(record) or ""]
+    is_the_original = family == "HumanEval" and "numpy" not in test  # HumanEval+ has more tests.
+    form = _form(language, is_translated=is_translated, is_humaneval=is_the_original)
     if form.extension == "java":
         prefix = _without_javatuples(prefix, test)
     entry_point = record.get("entry_point") or _entry_point(prefix, form.extension)
@@ -66,6 +66,7 @@ def function(record: Document, place: Place, language: str) -> Found:
         (form,),
         reference=body if isinstance(body, str) and body.strip() else None,
         alias=f"HumanEval_{number}_{entry_point}",
+        note="is checked by its `test` alone, not `plus_input`" if "plus_input" in record else "",
     )
 
 
@@ -89,7 +90,7 @@ def mbpp(record: Document, place: Place) -> Found:
         "entry_point": entry_point,
         "test": test.replace("\r\n", "\n").lstrip("\n"),
     }
-    return Found(task_id, keys, (_form("python", _SECONDS),), code, _split(task_id))
+    return Found(task_id, keys, (_form("python"),), code, _split(task_id))
 
 
 def _split(task_id: str) -> Document:
@@ -102,13 +103,8 @@ def _tests_key(record: Document) -> str | None:
     return next((key for key in ("tests", "test") if isinstance(record.get(key), str)), None)
 
 
-def _is_the_original(record: Document) -> bool:
-    """HumanEval+ has the same ids, and a hundred times the tests."""
-    return str(record.get("task_id")).startswith("HumanEval/") and len(record["test"]) < 10_000
-
-
 @cache
-def _form(language: str, seconds: int, *, is_translated: bool = False) -> Form:
+def _form(language: str, *, is_translated: bool = False, is_humaneval: bool = False) -> Form:
     try:
         preset = load_preset(language)
     except InputError:
@@ -117,13 +113,14 @@ def _form(language: str, seconds: int, *, is_translated: bool = False) -> Form:
     if extension.lower() not in EXTENSIONS:
         raise LeftOut(f"function tasks do not work in {preset.title}")
     spec = f"{preset.name}.md"
-    keys: Document = {"language": preset.name, "spec": spec, "timeout": seconds}
+    keys: Document = {"language": preset.name, "spec": spec, "timeout": _SECONDS}
     if is_translated and extension in _LIBRARIES:
         keys["version"] = _LIBRARIES[extension]
-    if extension == "py" and not is_translated:
+    alone: Document = {"timeout": _HUMANEVAL_SECONDS} if is_humaneval else {}
+    if extension == "py":
         # One lean start of the interpreter, which finds syntax errors too.
-        keys |= {"stages": [], "run": ["python3", "-S", "prog.py"]}
-    return Form(preset.name, extension, keys, {spec: _SPEC.format(title=preset.title)})
+        alone |= {"stages": [], "run": ["python3", "-S", "prog.py"]}
+    return Form(preset.name, extension, keys, {spec: _SPEC.format(title=preset.title)}, alone=alone)
 
 
 def _entry_point(prefix: str, extension: str) -> str:

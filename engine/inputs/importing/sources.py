@@ -28,7 +28,7 @@ def entries(source: Path, layout: Layout) -> Iterator[Entry]:
             yield Entry(str(folder.relative_to(source.parent)), partial(exercism.exercise, folder))
         return
     forms = cache(partial(cases.forms_for, source, layout))
-    for number, (where, record) in enumerate(_records(source), 1):
+    for number, (where, record) in enumerate(_records(source, layout), 1):
         yield Entry(_name(where, record), partial(_read, record, layout, forms, number))
 
 
@@ -46,7 +46,7 @@ def _read(
     return cases.with_cases(record, place, layout, forms(), number)
 
 
-def _records(source: Path) -> list[tuple[str, Any]]:
+def _records(source: Path, layout: Layout) -> list[tuple[str, Any]]:
     """A file that is one object may hold the tasks in a list, or by their ids."""
     records = list(read_records(source))
     if not records:
@@ -56,18 +56,20 @@ def _records(source: Path) -> list[tuple[str, Any]]:
     document = cast(Document, records[0][1])
     if all(isinstance(value, dict) for value in document.values()):
         return [(f"{source} `{id}`", {"id": id} | task) for id, task in document.items()]
-    lists = {key: value for key, value in document.items() if _is_a_list_of_tasks(value)}
+    is_described = cases.has_a_description(document, layout)
+
+    def is_a_task(item: Any) -> bool:
+        """And not a case of the one task that the file holds."""
+        return item.__class__ is dict and (
+            not is_described or cases.has_a_description(item, layout)
+        )
+
     return [
-        (f"{source} `{key}` item {number}", task)
-        for key, tasks in lists.items()
-        for number, task in enumerate(tasks, 1)
+        (f"{source} `{key}` item {number}", item)
+        for key, items in document.items()
+        if items.__class__ is list and any(map(is_a_task, items))
+        for number, item in enumerate(items, 1)
     ] or records
-
-
-def _is_a_list_of_tasks(value: object) -> bool:
-    """A case has just its input and output, and a task has more."""
-    items = cast(list[Any], value) if isinstance(value, list) else []
-    return any(item.__class__ is dict and len(item) > 2 for item in items)
 
 
 def _name(where: str, record: Any) -> str:

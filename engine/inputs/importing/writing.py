@@ -62,7 +62,9 @@ def _experiment(forms: Collection[Form], sources: Sequence[Path]) -> str:
         settings |= form.settings
     names = ", ".join(ascii(source.resolve().name)[1:-1] for source in sources)
     sections = [f"# Imported from {names}.\n{_lines(settings)}"]
-    sections += (f"[cohorts.{form.name}]\n{_lines(form.keys)}" for form in forms)
+    for form in forms:
+        keys = form.keys | form.alone if len(forms) == 1 else form.keys
+        sections.append(f"[cohorts.{form.name}]\n{_lines(keys)}")
     return "\n".join(sections)
 
 

@@ -44,7 +44,7 @@ def test_functions_are_imported_and_generations_scored_under_their_published_ids
     flags = ("--replies", f"theirs={samples}", "--out", tmp_path / "runs")
     run = Run(harness("run", tmp_path / "set", *flags, expect=1).stdout.strip())
     rows = map(json.loads, harness("export", run, "--format", "jsonl").stdout.splitlines())
-    *measured, missing = [(row["task"], row["sample"], row["status"]) for row in rows]
+    *measured, missing = [(row["task_id"], row["sample"], row["status"]) for row in rows]
     assert measured == [("Set/0", 1, "green"), ("Set/0", 2, "turn_limit"), ("Set/1", 1, "green")]
     assert missing[0] == "Set/2" and missing[2] not in ("green", "turn_limit")
     assert "n << 1" in harness("show", run, "Set/1").stdout
@@ -79,9 +79,10 @@ def test_mbpp_names_its_function_only_in_its_assertions(tmp_path):
         "test_setup_code": "xs = [2, 1]",
         "test_list": ["assert set(order(xs)) == {1, 2}"],
     }
-    result, loaded = imported(tmp_path, lines(tmp_path / "set", task, task | {"code": "x = 1"}))
-    task = loaded.plan.tasks["11"]
-    assert (task.entry_point, task.meta) == ("order", {"split": "test"})
+    source = lines(tmp_path / "set", task, task | {"code": "x = 1"}, task | {"task_id": 511})
+    result, loaded = imported(tmp_path, source, only=("split=test",))
+    (task,) = loaded.plan.tasks.values()
+    assert (task.id, task.entry_point, task.meta) == ("11", "order", {"split": "test"})
     assert "assert set(order(xs))" in task.description and task.test.startswith("xs = [2, 1]\n")
     assert [reason for _, reason in result.left_out] == [
         "its tests call no function that its code defines"
