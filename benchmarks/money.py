@@ -2,7 +2,8 @@
 
 Two cohorts, 160 tasks, a spec of 4,000 tokens and replies of 300. An attempt is right 60% of the
 time in one cohort and 20% in the other. The tests' fake server keeps the bill, by Anthropic's
-published rules, and the harness's own count must agree with it.
+published rules, and the harness's own count must agree with it. That server never expires a
+cached prefix and hits it in batches too, which real providers do not promise.
 """
 
 import json

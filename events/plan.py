@@ -79,7 +79,6 @@ class Sources:
     """
 
     here: str = "."
-    specs: dict[str, str] = Factory(dict[str, str])
     spec_parts: dict[str, str] = Factory(dict[str, str])
     answers: tuple[str, ...] = ()
     reuse: tuple[str, ...] = ()

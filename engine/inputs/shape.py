@@ -11,7 +11,6 @@ from cattrs import (
     IterableValidationNote,
 )
 
-from ...events.codec import converter
 from ...events.errors import InputError
 from .validation import Unfit, noun, strict
 from .validation import fields_of as fields_of
@@ -45,11 +44,6 @@ def structure(value: object, kind: Any, place: Place) -> Any:
         return strict.structure(value, kind)
     except (BaseValidationError, Unfit) as error:
         raise _explained(error, place) from None
-
-
-def checked(value: object, kind: Any, place: Place) -> Any:
-    """As `structure`, but records stay tables."""
-    return converter.unstructure(structure(value, kind, place))
 
 
 def refuse_unknown(keys: Iterable[str], known: Collection[str], place: Place) -> None:

@@ -9,7 +9,7 @@ from .layout import Table, counted, listed, money, paragraph, whole
 from .text import one_line
 
 
-def status_text(scores: Scores, running: bool, spent: object = None) -> str:
+def status_text(scores: Scores, running: bool) -> str:
     settings, spent = scores.plan.settings, scores.spent
     arms = arms_of(scores)
     measured = sum(arm.measured for arm in arms)
