@@ -10,18 +10,31 @@ from pathlib import Path
 
 from attrs import frozen
 
+from ...events.cohort import Command
 from ...events.errors import InputError
 from ..paths import package_folder, portable
 from .discovery import harmless_environment, output_of
 
 INTERNAL_ERROR = 70  # How the bundled compiler says that the program is not to blame.
 
+# The bundled compiler without Python's `site`, which can take longer than a check does.
+_QUICK_START = """\
+import sys
+sys.modules["miniail"] = type(sys)("miniail")
+sys.modules["miniail"].__path__ = [sys.argv.pop(1)]
+import miniail.__main__
+"""
+
 
 @frozen
 class Ail:
-    """`helpers` are the tools that it calls, and `sources` the files that it is made of."""
+    """`command` does what `path` does, at times sooner.
+
+    `helpers` are the tools that it calls, and `sources` the files that it is made of.
+    """
 
     path: Path
+    command: Command
     description: str
     version: str
     env: dict[str, str]
@@ -54,8 +67,10 @@ def find_ail() -> Ail:
     # Confined, it cannot cache its own bytecode, and some installers leave that undone.
     compileall.compile_dir(sources, quiet=2)
     where = origin if origin == "bundled" else f"{portable(path)}, from {origin}"
+    quick = (sys.executable, "-SP", "-c", _QUICK_START, str(sources))
     return Ail(
         path,
+        command=quick if origin == "bundled" else (str(path),),
         description=f"{version.partition(chr(10))[0]} ({where})",
         version=version,
         env={"CC": os.environ["CC"]} if os.environ.get("CC") else {},

@@ -18,8 +18,16 @@ def write(tree: Tree, sort: str = "module") -> str:
 
 
 class _AilxReader(Reader):
-    token_pattern = r";.*|(\(\)|[()]|[^ \t\r\n();]+)"
+    punctuation = "();"
+    comment_mark = ";"
     unit_token = _UNIT
+
+    def token_end(self, start: int) -> int:
+        if self.text[start] == self.comment_mark:
+            return self.next_of("\n", start)
+        if self.text.startswith(_UNIT, start):
+            return start + len(_UNIT)
+        return super().token_end(start)
 
     def diagnostic(self, message: str, offset: int) -> str:
         return f"parse error: {message} at byte {len(self.text[:offset].encode())}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from .errors import ProgramError, ToolchainError, UsageError
@@ -98,7 +97,7 @@ def _read(path: str, *, ailx: bool) -> Tree:
         from .ailx_form import read
     else:
         from .json_form import read
-    name = os.path.basename(path)
+    name = _file_name(path)
     try:
         with open(path, "rb") as file:
             source = file.read()
@@ -115,5 +114,10 @@ def _write(text: str, path: str | None) -> None:
         with open(path or 1, "w", encoding="utf-8", closefd=bool(path)) as file:
             file.write(text + "\n")
     except OSError as error:
-        name = os.path.basename(path) if path else "to standard output"
+        name = _file_name(path) if path else "to standard output"
         raise ToolchainError(f"cannot write {name}: {error.strerror}") from None
+
+
+def _file_name(path: str) -> str:
+    """Without `os`, which only a build needs."""
+    return path.rpartition("/")[2]

@@ -11,6 +11,7 @@ from .reader import Reader, node_hint, one_of, quote
 from .syntax import SCHEMA, SORTS, Field, Literal, Tree, header, node_title
 
 _UNIT = "null"
+_STRING_STOPS = '"\\\n'
 _NESTING = {"{": 1, "[": 1, "}": -1, "]": -1}
 
 
@@ -36,8 +37,18 @@ def _string(token: str) -> str | None:
 
 
 class _JsonReader(Reader):
-    token_pattern = r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[][{}:,]|[^][{}:," \t\r\n]+)'
+    punctuation = '[]{}:,"'
     unit_token = _UNIT
+
+    def token_end(self, start: int) -> int:
+        """A string that does not close ends with its line."""
+        text = self.text
+        if text[start] != '"':
+            return super().token_end(start)
+        end = self.next_of(_STRING_STOPS, start + 1)
+        while text.startswith("\\", end) and text[end + 1 : end + 2] not in ("", "\n"):
+            end = self.next_of(_STRING_STOPS, end + 2)
+        return end + 1 if text.startswith('"', end) else end
 
     def diagnostic(self, message: str, offset: int) -> str:
         line = self.text.count("\n", 0, offset) + 1

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
-
 from .errors import ProgramError
 from .syntax import Literal, Tree
 
 MAX_DEPTH = 200
 MAX_SIZE = 20_000
 END = ""
+SPACE = " \t\r\n"
 
-_NAME = re.compile(r"(?!-?\d|(?:true|false)\Z)[\w+\-*/%<>=!?&|.']+", re.ASCII)
-_NAME_RULE = "letters, digits and _+-*/%<>=!?&|.', not starting as a number, nor true or false"
+_NAME_SYMBOLS = "_+-*/%<>=!?&|.'"
+_AS_LETTERS = str.maketrans(dict.fromkeys(_NAME_SYMBOLS, "a"))
+_NAME_RULE = f"letters, digits and {_NAME_SYMBOLS}, not starting as a number, nor true or false"
 _INT_RANGE = range(-(2**63), 2**63)
 _INT_WIDTH = len(str(_INT_RANGE.start))
 
@@ -25,7 +25,9 @@ def node_hint(sort: str) -> str:
 
 
 def is_name(text: str) -> bool:
-    return _NAME.fullmatch(text) is not None
+    if text in ("true", "false") or text.removeprefix("-")[:1].isdigit():
+        return False
+    return text.isascii() and text.translate(_AS_LETTERS).isalnum()
 
 
 def quote(text: str) -> str:
@@ -41,7 +43,8 @@ def one_of(words: list[str]) -> str:
 class Reader:
     """Walks the syntax table over the tokens of one form."""
 
-    token_pattern: str  # group 1 is a token; a match without it is skipped
+    punctuation: str
+    comment_mark: str | None = None
     unit_token: str
 
     def __init__(self, source: bytes, file_name: str = "") -> None:
@@ -53,9 +56,33 @@ class Reader:
         except UnicodeDecodeError as error:
             self.text = source[: error.start].decode()
             raise ProgramError(self.diagnostic("invalid UTF-8", len(self.text))) from None
-        matches = [match for match in re.finditer(self.token_pattern, self.text) if match[1]]
-        self.tokens: list[str] = [match[1] for match in matches] + [END]
-        self.offsets = [match.start() for match in matches] + [len(self.text)]
+        self.tokens: list[str] = []
+        self.offsets: list[int] = []
+        self.scan()
+
+    def scan(self) -> None:
+        """By hand, as importing `re` would take longer than checking a program."""
+        text, end = self.text, 0
+        for start, character in enumerate(text):
+            if start >= end and character not in SPACE:
+                end = self.token_end(start)
+                if character != self.comment_mark:
+                    self.tokens.append(text[start:end])
+                    self.offsets.append(start)
+        self.tokens.append(END)
+        self.offsets.append(len(text))
+
+    def token_end(self, start: int) -> int:
+        """Of a mark of punctuation, or of a word."""
+        if self.text[start] in self.punctuation:
+            return start + 1
+        return self.next_of(SPACE + self.punctuation, start)
+
+    def next_of(self, characters: str, offset: int) -> int:
+        text = self.text
+        while offset < len(text) and text[offset] not in characters:
+            offset += 1
+        return offset
 
     def diagnostic(self, message: str, offset: int) -> str:
         raise NotImplementedError

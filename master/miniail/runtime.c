@@ -1,5 +1,5 @@
 /* The start of every generated program. Unused `static inline` functions cost no compile time. */
-#include <pthread.h>
+#include <sys/types.h>
 
 /* Declared here because parsing their headers would be paid for in every build. */
 int printf(const char *, ...);
@@ -7,6 +7,10 @@ int dprintf(int, const char *, ...);
 int getchar(void);
 void *malloc(size_t);
 _Noreturn void exit(int);
+int pthread_attr_init(pthread_attr_t *);
+int pthread_attr_setstacksize(pthread_attr_t *, size_t);
+int pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+int pthread_join(pthread_t, void **);
 
 typedef long long V;
 

@@ -199,3 +199,21 @@ def test_the_nesting_limit_is_exact_and_the_same_in_both_forms(excess, status, t
         assert main(["parse", "prog.ailx", "-o", "parsed"]) == status
         assert main(["render", "prog.ail.json", "-o", "rendered"]) == status
         assert main(["build", "prog.ail.json", "-o", "prog.bin"]) == status
+
+
+# What the readers scan for by hand, stated briefly.
+TOKENS = {
+    ailx_form._AilxReader: r";.*|(\(\)|[()]|[^ \t\r\n();]+)",
+    json_form._JsonReader: r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[][{}:,]|[^][{}:," \t\r\n]+)',
+}
+NAME = re.compile(r"(?!-?\d|(?:true|false)\Z)[\w+\-*/%<>=!?&|.']+", re.ASCII)
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.sampled_from([*'"\\\n\r\t ();[]{}:,a1-_é²', "true"]), max_size=12).map("".join))
+def test_tokens_and_names_follow_their_patterns(text):
+    assert is_name(text) == bool(NAME.fullmatch(text))
+    for form, pattern in TOKENS.items():
+        reader = form(text.encode())
+        found = [(match.start(), match[1]) for match in re.finditer(pattern, text) if match[1]]
+        assert list(zip(reader.offsets, reader.tokens, strict=True))[:-1] == found
