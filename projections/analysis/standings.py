@@ -130,7 +130,7 @@ def _ranking(
     reference = contest.baseline or order[0]
     rows: list[Standing] = []
     for rank, name in enumerate(order, 1):
-        if name == reference:
+        if name == reference and (contest.baseline or means[name].steps):
             position = "baseline" if contest.baseline else "leader"
         else:
             position = _position(name, reference, deciding, settings.margin)

@@ -100,7 +100,7 @@ def _as_latex(table: Table) -> str:
     return "\n".join(
         (
             r"\begin{table}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{2pt}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
             rf"\caption{{{for_latex(table.note)}}}",
             rf"\begin{{tabular}}{{{''.join(columns)}}}",

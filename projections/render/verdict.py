@@ -91,7 +91,7 @@ def _left_open(standings: Standings) -> Iterator[str]:
         yield f"{reference} is better than {joined(worse)}."
     if close := _named(standings, "within margin"):
         yield f"{reference} is within the margin of {joined(close)}."
-    if undecided := _named(standings, "undecided"):
+    if undecided := [name for name in _named(standings, "undecided") if name != reference]:
         yield f"{reference} cannot be told from {joined(undecided, 'or')}."
 
 

@@ -41,6 +41,11 @@ def test_standings_say_who_cannot_be_told_from_the_leader():
     assert reasons.startswith("b cannot be told from c.")
 
 
+def test_nobody_leads_before_anything_is_measured():
+    rows = standings_of(duel([LOST], [LOST])).overall.rows
+    assert [(row.rate, row.position) for row in rows] == [(None, "undecided")] * 2
+
+
 def test_with_a_baseline_the_others_are_compared_with_it_alone():
     plan = plan_of("abc", 40, baseline="b")
     standings = standings_of(scores_of(plan, solving({"a": 5, "b": 20, "c": 40})))
