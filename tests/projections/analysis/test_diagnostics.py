@@ -1,9 +1,8 @@
 import pytest
-from attrs import astuple
 from run_builder import events_of, plan_of, replay_of
 from xmodel_harness.events.plan import Key
 from xmodel_harness.events.types import ProgramChecked, Step
-from xmodel_harness.projections.analysis.diagnostics import Obstacles
+from xmodel_harness.projections.analysis.diagnostics import Diagnostics
 from xmodel_harness.projections.analysis.signatures import signature
 
 
@@ -90,12 +89,11 @@ def test_failures_without_a_diagnostic_are_named_too():
 
 def test_a_stubborn_diagnostic_outranks_a_commoner_one_that_is_soon_repaired():
     stories = ["check:easy green"] * 4 + ["check:hard check:hard check:hard"]
-    obstacles = Obstacles()
-    for number, (_, turns) in enumerate(
-        replay_of(events_of(plan_of(["a"], 5), stories)).conversations()
-    ):
-        obstacles.add(number, "a", "error: (\\w+)", turns)
-    assert [astuple(each)[2:] for each in obstacles.ranked("a")] == [
-        ("hard", 1, 3, 2, 0, 2, [4]),
-        ("easy", 4, 4, 4, 4, 0, [0, 1, 2]),
-    ]
+    plan = plan_of(["a"], 5, pattern="error: (\\w+)")
+    diagnostics = Diagnostics(plan)
+    for key, turns in replay_of(events_of(plan, stories)).conversations():
+        diagnostics.add(key, turns)
+    assert [
+        (d.signature, len(d.conversations), len(d.blocked), d.retried, d.repaired, d.repeated)
+        for d in diagnostics.ranked("a")
+    ] == [("hard", 1, 3, 2, 0, 2), ("easy", 4, 4, 4, 4, 0)]

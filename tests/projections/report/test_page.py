@@ -1,9 +1,12 @@
-import io
-import shutil
+"""What the report's files hold. test_browser.py has what they do."""
+
+import re
+from html import unescape
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from attrs import evolve
-from playwright.sync_api import expect, sync_playwright
 from run_builder import (
     FAILED,
     GREEN,
@@ -12,112 +15,176 @@ from run_builder import (
     events_of,
     folded,
     plan_of,
-    replay_of,
     task,
+    write_log,
 )
-from xmodel_harness.events.types import ReplyReceived
-from xmodel_harness.projections.report.page import write_report
+from xmodel_harness.engine.cli.main import invoke
+from xmodel_harness.engine.runs.reporting import finishing_command, write_charts, write_html_report
+from xmodel_harness.events.cohort import Ablation
+from xmodel_harness.events.model import Price
+from xmodel_harness.events.types import LookTaken, SweepStopped
+from xmodel_harness.projections.render.summary import headline
 
-MARKUP = '</script><!--<script>document.title="x"</script><img src=x onerror=alert(1)>{a}&amp;'
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+SVG = "{http://www.w3.org/2000/svg}"
 
 
-def report_of(events):
-    out = io.StringIO()
-    write_report(folded(events), replay_of(events).conversations(), out)
-    return out.getvalue()
+def page_of(folder, events):
+    return write_html_report(write_log(folder, events)).read_text(encoding="utf-8")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+def words_of(page):
+    """What a reader sees above the data, with single spaces."""
+    body = page[page.index("<header>") : page.index("</main>")]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report, which must raise no error and ask for nothing but itself."""
-    page, path, trouble = browser.new_page(), tmp_path / "report.html", []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or trouble.append(sent.url))
-
-    def open_report(events, fragment=""):
-        path.write_text(report_of(events), encoding="utf-8")
-        page.goto(path.as_uri() + fragment)
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
+def test_the_order_of_concurrent_events_changes_nothing(tmp_path):
+    plan, pages = plan_of(tasks=9, models=["m", "n"], samples=2), set()
+    for seed in range(3):
+        pages.add(page_of(tmp_path, events_of(plan, by_chance, shuffle=seed, cost=0.1)))
+        (tmp_path / "events.jsonl").unlink()
+    assert len(pages) == 1
 
 
-def test_the_order_of_concurrent_events_changes_nothing():
-    plan = plan_of(tasks=9, models=["m", "n"], samples=2)
-    reports = {report_of(events_of(plan, by_chance, shuffle=n, cost=0.1)) for n in range(3)}
-    assert len(reports) == 1
+def test_cautions_verdict_standings_and_cost_come_first_in_plain_words(tmp_path):
+    plan = plan_of("abc", 12, ["m", "n"])
+    priced = {n: evolve(m, price=Price(1, 1, currency="EUR")) for n, m in plan.models.items()}
+    odd = ["api_failure:rate_limit", "parse budget_abort", "no_code compiler_crash truncated"]
 
-
-def test_markup_stays_text_everywhere(visit):
-    tasks = [task("t", title=MARKUP, description=MARKUP, meta={MARKUP: MARKUP})]
-    plan = plan_of([MARKUP, "b"], tasks, [MARKUP], mock={})
-    page = visit(events_of(plan, [REPAIRED, FAILED], content=MARKUP, stderr=MARKUP))
-    expect(page.locator("main h2").first).to_have_text(f"Inconclusive between {MARKUP} and b.")
-    expect(page.locator("#verdict .caution")).to_contain_text("Scripted replies")
-    page.locator("#grid a").first.click()
-    expect(page.locator("dialog details[open] pre")).to_have_text(MARKUP)
-    expect(page.locator("dialog .feedback")).to_have_text(f"parse: {MARKUP}")
-    assert page.locator("img").count() == 0
-    assert page.title().endswith("report")
-
-
-def test_a_diagnostic_opens_its_conversation_with_the_changes_between_turns(visit):
-    middle = [f"line {number}" for number in range(20)]
-    programs = {1: ["x = 1;", *middle, "gone"], 2: ["x = 22;", "", *middle]}
-    programs[3] = ["x = 33;", "", *middle]
-    events = [
-        evolve(event, content="\n".join(programs[event.turn]))
-        if isinstance(event, ReplyReceived)
-        else event
-        for event in events_of(plan_of(["a"], 2), [GREEN, "parse parse green"])
-    ]
-    page = visit(events)
-    for _ in range(2):
-        page.locator(".obstacles a").click()
-        expect(page.locator("dialog h2")).to_have_text("t00001 in a")
-        expect(page.locator("dialog del")).to_have_text(["x = 1;", "gone", "x = 22;"])
-        expect(page.locator("dialog ins")).to_have_text(["x = 22;", "", "x = 33;"])
-        expect(page.locator("dialog mark")).to_have_text(["22", "33"])
-        assert "line 10" not in page.locator(".diff").first.inner_text()
-        page.keyboard.press("Escape")
-        page.wait_for_url("**#_")
-
-
-def test_a_run_with_no_reply_yet_has_a_report(visit):
-    page = visit(events_of(plan_of(), lambda _: "..."), "#c0")
-    expect(page.locator("dialog header")).to_contain_text("unfinished, 0 turns")
-
-
-def test_ten_thousand_conversations_are_paged_searched_and_filtered(visit):
     def story(key):
-        return FAILED if key.cohort == "b" and key.task.endswith("999") else GREEN
+        if key.cohort == "a" and int(key.task[1:]) < len(odd):
+            return odd[int(key.task[1:])]
+        return GREEN if key.cohort == "b" else FAILED
 
-    page = visit(events_of(plan_of(tasks=5000), story))
-    expect(page.locator("#grid a")).to_have_count(100)
-    page.click("#next")
-    expect(page.locator("#range")).to_have_text("51 to 100 of 5,000 tasks")
-    page.select_option("#filter", "differing")
-    expect(page.locator("#range")).to_have_text("1 to 5 of 5 tasks")
-    page.fill("#search", "T04")
-    page.locator("#grid a.failed").click()
-    expect(page.locator("dialog h2")).to_have_text("t04999 in b")
-    expect(page.locator("dialog .feedback")).to_have_count(3)
+    events = events_of(evolve(plan, models=priced), story, cost=0.5)
+    words = words_of(page_of(tmp_path, events))
+    verdict = " ".join(headline(folded(events)).split("\n\n")[0].split())
+    assert verdict.startswith("b is best")
+    in_order = [
+        "Not measured: 4 of 72",
+        "the provider's rate limit did not lift",
+        verdict,
+        "Standings across 2 models",
+        "In all: 18,960 tokens and 79.00 EUR.",
+        "It is green once a program passes every check.",
+        "Pair by pair",
+        "Compiler crashes",
+    ]
+    places = [words.index(text) for text in in_order]
+    assert places == sorted(places)
+    assert re.findall(r"\w+_\w+", words.replace(str(tmp_path), "")) == []
+
+
+@pytest.mark.parametrize(
+    ("story", "settings", "flags"),
+    [
+        ("api_failure:auth", {}, ""),
+        ("api_failure:filtered", {}, " --retry-all"),
+        ("parse budget_abort", {}, " --token-budget N"),
+        ("parse budget_abort", {"cost_budget": 1}, " --token-budget N --cost-budget X"),
+    ],
+)
+def test_each_way_of_going_unmeasured_has_its_command(story, settings, flags):
+    scores = folded(events_of(plan_of(["a"], 1, **settings), [story]))
+    command = finishing_command(Path.home() / "my runs", scores, *scores.rows.values())
+    assert command == f"xmodel-harness resume ~/'my runs'{flags}"
+
+
+def test_what_early_stopping_skipped_is_not_called_unmeasured(tmp_path):
+    plan = plan_of(tasks=32, stop_early=True)
+    first = plan.task_order()[:16]
+
+    def story(key):
+        return {"a": GREEN, "b": FAILED}[key.cohort] if key.task in first else "..."
+
+    look = LookTaken(16, (("a", "b"),), (("m", "a"), ("m", "b")))
+    words = words_of(page_of(tmp_path, [*events_of(plan, story), look, SweepStopped("done")]))
+    assert "32 conversations skipped: the run stopped early" in words
+    assert f"xmodel-harness resume {tmp_path} --to-end" in words
+    assert "Not measured:" not in words
+
+
+def test_imported_replies_are_labelled_and_have_no_chart_of_cost(tmp_path):
+    plan = plan_of(["a"], 2, ["m", "n"], max_turns=1)
+    imported = {model: dict.fromkeys(plan.tasks, ("x",)) for model in plan.models}
+    page = page_of(tmp_path, events_of(evolve(plan, imported=imported), [GREEN, "parse"] * 2))
+    assert "Imported replies" in words_of(page) and "Tokens per green" not in page
+    charts = write_charts(tmp_path, tmp_path / "charts")
+    assert [path.name for path in charts] == ["standings.svg", "first-attempt.svg"]
+    assert all("Imported replies" in path.read_text() for path in charts)
+
+
+def test_the_ablation_table_follows_the_standings(tmp_path):
+    plan = plan_of(baseline="a")
+    less = evolve(plan.cohorts["b"], spec="", ablation=Ablation("a", "Loops"))
+    plan = evolve(plan, cohorts=plan.cohorts | {"b": less})
+    words, title = words_of(page_of(tmp_path, events_of(plan, by_chance))), "What each section"
+    assert words.count(title) == 1 and words.index(title) < words.index("Green by turn")
+
+
+def test_control_and_bidirectional_characters_are_spelt_out(tmp_path):
+    odd = "a\u202e\x1b<b>"
+    tasks = [task("t", title=odd, description=odd, meta={odd: odd})]
+    events = events_of(
+        plan_of([odd, "b"], tasks, [odd]), [REPAIRED, FAILED], content=odd, stderr=odd
+    )
+    page = page_of(tmp_path, events)
+    assert r"a\u202e\x1b&lt;b&gt;" in page
+    assert not re.search(r"[\u202e\x1b]|(?<!\\)\\u001b|x1b<b>", page)
+
+
+def test_each_chart_is_a_file_that_needs_no_css(tmp_path):
+    plan = plan_of(["<a>&\uffff", "b"], 6, ["x/../m", "X m"], mock={}, samples=3)
+
+    def story(key):
+        return (GREEN, REPAIRED, FAILED)[key.sample - 1]
+
+    folder = tmp_path / "charts"
+    run = write_log(tmp_path, events_of(plan, story, cost=0.25))
+    assert invoke(["report", str(run), "--charts", str(folder)]) == 0
+    for_each_model = ("standings", "green-by-turn", "repair-against-resampling")
+    assert {path.stem for path in folder.iterdir()} == {
+        *("standings", "first-attempt", "repair", "tokens-per-green", "money-per-green"),
+        *(f"{name}-{number}-x-m" for name in for_each_model for number in (1, 2)),
+    }
+    for path in folder.iterdir():
+        chart = ElementTree.parse(path).getroot()
+        assert not any({"class", "style"} & each.attrib.keys() for each in chart.iter())
+        text = " ".join(chart.itertext())
+        assert r"<a>&\uffff" in text and "Scripted replies" in text
+    dots = ElementTree.parse(folder / "standings.svg").iter(f"{SVG}circle")
+    assert [dot.get("cx") for dot in dots] == ["66.67%", "66.67%"]
+    curves = (folder / "repair-against-resampling-1-x-m.svg").read_text()
+    assert "b, repair: 67% for 200 tokens" in curves
+    assert "b, resampling: 100% for 240 tokens" in curves
+
+
+def test_two_runs_are_reported_in_the_words_of_compare(tmp_path, capsys):
+    plan = plan_of(["a"], 8)
+    edited = evolve(plan, cohorts={"a": evolve(plan.cohorts["a"], spec="spec\nClose it.")})
+    before = write_log(tmp_path / "old", events_of(plan, lambda _: FAILED))
+    after = write_log(tmp_path / "new", events_of(edited, lambda _: "check:new green"))
+    assert invoke(["compare", str(before), str(after)]) == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert invoke(["report", str(before), str(after)]) == 0
+    assert capsys.readouterr().out == f"{after / 'comparison.html'}\n"
+    shown = words_of((after / "comparison.html").read_text(encoding="utf-8"))
+    verdict = re.search(r"B is better than A\..*?p \d\.\d+\)", said)[0]
+    for text in (verdict, "spec (a):", "Close it.", "Green more often in B", "t00007", "24 / 8"):
+        assert text in said and text in shown
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (["--out", "x.pdf"], "must end in .html"),
+        (["--out", "summary.MD"], "must end in .html"),
+        (["--out", "nowhere/x.html"], "no folder nowhere"),
+        ([".", "--charts", "charts"], "--charts draws one run"),
+    ],
+)
+def test_what_cannot_be_written_is_refused(flags, complaint, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(write_log(tmp_path, events_of(plan_of(), by_chance)))
+    assert invoke(["report", ".", *flags]) == 2
+    assert complaint in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["events.jsonl"]
