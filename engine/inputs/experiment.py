@@ -70,8 +70,9 @@ def load_experiment(
     cohorts = _selected(written.cohorts, overrides.get("cohorts"), "--cohort")
     if ablated := overrides.get("ablate"):
         cohorts |= written.ablated(ablated)
-    if settings.baseline not in cohorts:  # It was left out with --cohort.
-        settings = evolve(settings, baseline=None)
+    rules = {cohort.match or settings.match for cohort in written.cohorts.values()}
+    if settings.tolerance and "tokens" not in rules:
+        raise (place / "tolerance").error('has no effect. Add match = "tokens".')
 
     tasks_path = located(structure(data.get("tasks", "tasks"), str, place / "tasks"), here)
     if not tasks_path.exists():
@@ -79,6 +80,10 @@ def load_experiment(
     task_set = load_tasks(tasks_path)
     _check_languages(task_set, written.cohorts)
     tasks = _selected(task_set.tasks, overrides.get("tasks"), "--task")
+    if overrides.get("tasks") and not overrides.get("cohorts"):
+        cohorts = _with_work(cohorts, tasks) or cohorts
+    if settings.baseline not in cohorts:
+        settings = evolve(settings, baseline=None)
 
     mock, replies = overrides.get("mock"), overrides.get("replies") or {}
     if replies:
@@ -134,6 +139,14 @@ def _selected(named: dict[str, T], patterns: Sequence[str] | None, flag: str) ->
             raise InputError(f"{flag} {pattern} matches nothing. {suggestion(pattern, named)}")
         matched.update(found)
     return {name: value for name, value in named.items() if name in matched or not patterns}
+
+
+def _with_work(cohorts: dict[str, Cohort], tasks: dict[str, Task]) -> dict[str, Cohort]:
+    return {
+        name: cohort
+        for name, cohort in cohorts.items()
+        if any(task.applies_to(cohort.extension) for task in tasks.values())
+    }
 
 
 def _check_languages(task_set: TaskSet, cohorts: dict[str, Cohort]) -> None:

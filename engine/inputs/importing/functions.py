@@ -26,6 +26,14 @@ _LIBRARIES = {
     "rb": ["ruby", "-rtest/unit/version", "-e", "puts RUBY_VERSION, Test::Unit::VERSION"],
     "rkt": ["racket", "-l", "racket/base", "-l", "rackunit", "-e", "(display (version))"],
 }
+# No program could pass these, which would count against their language.
+_UNSOLVABLE = (
+    (("java",), r"\b(Pair|Triplet|Quartet)(<|\.with\b)", "it needs the javatuples library"),
+    (("php",), r"^function strlen\(", "PHP has a `strlen` of its own, which cannot be replaced"),
+    (("cpp",), r"\bstd::nullopt \w", "its prompt takes `std::nullopt` for a type"),
+    (("jl",), r"^function .*\}>", "its prompt is not valid Julia"),
+    (("js", "ts"), r'\bcandidate\("[^"\n]*$', "its tests have a line break inside a string"),
+)
 _SIGNATURE = re.compile(
     r"^[ \t]*(?:\(define \(([^\s()]+)|sub (\w+)|(\w+) *<- *function"
     r"|(?:[^\s#/(-][^(\n]*?)??(\w+)\()",
@@ -54,11 +62,11 @@ def function(record: Document, place: Place, language: str) -> Found:
         raise LeftOut("of HumanEval-X, only Python is read. MultiPL-E has the other languages")
     is_the_original = family == "HumanEval" and "numpy" not in test  # HumanEval+ has more tests.
     form = _form(language, is_translated=is_translated, is_humaneval=is_the_original)
-    if form.extension == "java":
-        prefix = _without_javatuples(prefix, test)
+    for extensions, pattern, reason in _UNSOLVABLE:
+        if form.extension in extensions and re.search(pattern, f"{prefix}\n{test}", re.MULTILINE):
+            raise LeftOut(reason)
+    prefix = prefix.replace("import org.javatuples.*;\n", "")  # In every Java prompt.
     entry_point = record.get("entry_point") or _entry_point(prefix, form.extension)
-    if form.extension == "php" and entry_point == "strlen":
-        raise LeftOut("PHP has a `strlen` of its own, so no program can define it")
     body = record.get("canonical_solution")
     return Found(
         task_id,
@@ -133,10 +141,3 @@ def _entry_point(prefix: str, extension: str) -> str:
     if not names:
         raise LeftOut("its prompt does not end in the start of a function")
     return names[0] if extension == "pl" else names[-1]
-
-
-def _without_javatuples(prefix: str, test: str) -> str:
-    """Every Java prompt imports this library, though few use it."""
-    if re.search(r"\b(Pair|Triplet|Quartet)(<|\.with\b)", prefix + test):
-        raise LeftOut("it needs the javatuples library")
-    return prefix.replace("import org.javatuples.*;\n", "")

@@ -107,16 +107,19 @@ def test_translations_are_paired_by_task(tmp_path):
         translated(name, "cobol", ""),
         records[0],
     ]
+    records.append(translated("builtin", "php", "<?php\nfunction strlen($text) {\n"))
     original = lines(tmp_path / "original", TWICE)
     result, loaded = imported(tmp_path, original, lines(tmp_path / "set", *records))
     plan = loaded.plan
     assert list(plan.tasks) == [name, "only"]
     assert [cohort for cohort, task in plan.pairs() if task == "only"] == ["rust"]
+    assert list(load_experiment(result.experiment, {"tasks": ["only"]}).plan.cohorts) == ["rust"]
     paired = [plan.task_for(cohort, task) for cohort, task in plan.pairs() if task == name]
     assert [task.entry_point for task in paired] == ["twice"] * 9
     assert not any("javatuples" in task.description for task in paired)
     assert [reason for _, reason in result.left_out] == [
         "there is no bundled language for cobol",
+        "PHP has a `strlen` of its own, which cannot be replaced",
         "an earlier task has its id and language",
     ]
     assert "cobol" in (tmp_path / "out/left-out.txt").read_text()

@@ -73,6 +73,13 @@ def test_the_model_is_told_the_names_and_stubs_of_its_files_once(study):
     assert load(study).tasks["t"].description == told
 
 
+def test_a_tolerance_needs_tokens(study):
+    study.task("t")
+    study.settings["tolerance"] = 0.1
+    with pytest.raises(InputError, match='Add match = "tokens"'):
+        load(study)
+
+
 def test_the_baseline_must_be_a_cohort(study):
     study.task("t")
     study.settings["baseline"] = "shh"
