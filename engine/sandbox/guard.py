@@ -58,6 +58,7 @@ class Guard:
     def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
         self._has_namespaces = layout.has_namespaces
         self._writable = (*access.writable, *layout.temporary)
+        self._shared = set(layout.temporary).difference(access.writable)  # Like anyone's /tmp.
         self._watched = watched
         self.denials = Denials(access, layout, watched=watched)
         self.has_shared_objects = False
@@ -99,7 +100,8 @@ class Guard:
         follow = not (question.name.startswith("l") or flags & _NO_FOLLOW)
         path = _path(question, caller, _METADATA[question.name], follow=follow)
         is_a_stream = not path.startswith("/")
-        return None if is_a_stream or is_within(path, self._writable) else errno.EPERM
+        is_its_own = is_within(path, self._writable) and path not in self._shared
+        return None if is_a_stream or is_its_own else errno.EPERM
 
     def _reach_socket(self, question: Question, caller: Caller) -> int | None:
         _, first, second, _, fourth, fifth = question.arguments

@@ -79,13 +79,20 @@ class Machine:
         folders = [scratch] if self._depth else [scratch, *self._temporary]
         if self._depth:
             scratch.empty()  # It may lie in the private /tmp, where the program could write.
+        free_inodes = self._free_inodes()
         self._depth += 1
         try:
             yield folders
         finally:
             self._depth -= 1
-            for folder in folders:
-                folder.empty()
+            scratch.empty()
+            if free_inodes is None or free_inodes != self._free_inodes():
+                for folder in folders[1:]:
+                    folder.empty()
+
+    def _free_inodes(self) -> int | None:
+        """In a room of our own, one count tells whether any temporary file is left."""
+        return os.statvfs(self._layout.room).f_ffree if self._layout.has_namespaces else None
 
     def _view(self, folder: str) -> Cache:
         if folder not in self._caches:

@@ -27,6 +27,7 @@ _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
 _FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness dies.
 _CANNOT_EXECUTE = 126
+_FASTEST_WRITING = 20_000  # MB a second.
 
 
 class Runner:
@@ -74,16 +75,19 @@ class Runner:
             stdout, stderr = pipes.drain()
         finally:
             pipes.close()
-        limits, limit = self._limits, finished.limit
+        limits, limit, seconds = self._limits, finished.limit, time.monotonic() - started
+        could_fill_disk = seconds * _FASTEST_WRITING > limits.disk_mb
         if pipes.longest > limits.output_mb * MB:
             limit = f"more than {limits.output_mb} MB of output"
-        elif finished.status == -signal.SIGXFSZ or disk_used() >= limits.disk_mb * MB:
+        elif finished.status == -signal.SIGXFSZ or (
+            could_fill_disk and disk_used() >= limits.disk_mb * MB
+        ):
             limit = f"more than {limits.disk_mb} MB of files"
         return finished._replace(
             stdout=stdout,
             stderr=stderr,
             limit=limit,
-            seconds=time.monotonic() - started,
+            seconds=seconds,
             denied=thread.guard.denials.take() if thread and thread.guard else (),
         )
 

@@ -70,7 +70,7 @@ class Snapshot:
                 self._remake(path, entry)
 
     def _children(self, folder: str, status: os.stat_result) -> list[str]:
-        if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
+        if folder != self._folder and status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
             os.chmod(folder, status.st_mode | stat.S_IRWXU)
         paths = (f"{folder}/{name}" for name in os.listdir(folder))
         return [path for path in paths if path not in self._kept]

@@ -36,6 +36,7 @@ def test_a_hard_limit_that_is_too_low_is_named(study, limit, name):
     assert name in study.refusal(command=after(f"ulimit {limit}", powerless))
 
 
+@pytest.mark.extended
 def test_the_order_of_a_set_is_the_same_each_time(study):
     study.settings |= {"max_turns": 1, "cohorts": {"py": PYTHON}}
     for number in range(4):
@@ -55,6 +56,7 @@ def test_a_runaway_writer_fails_alone_on_a_small_disk(study, tmp_path, way):
     assert "feedback" not in run.checks("modest")[0]
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("victims", ["the harness", "the harness and its workers"])
 def test_no_program_outlives_a_kill(study, tmp_path, victims, way):
@@ -101,6 +103,7 @@ OLD_LANDLOCK = {
 }
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("way", WAYS)
 def test_the_first_landlock_allows_moves_and_denies_truncation(study, tmp_path, way):
     """This kernel enforces only what it is told to handle, so it acts as the first one did."""
@@ -125,6 +128,7 @@ REFUSALS = {
 }
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("refused", REFUSALS)
 def test_a_host_that_refuses_one_protection_keeps_the_others(study, refused):
     study.task("t", f"cat {study.folder}/spec.md || echo ok")

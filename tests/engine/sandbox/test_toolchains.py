@@ -60,6 +60,7 @@ def test_preflight_says_when_confinement_breaks_a_toolchain(study, tmp_path, has
     assert study.run().column("final_status") == ["green"]
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("way", WAYS)
 def test_address_sanitizer_runs_and_finds_a_leak(study, way):
     build = {"name": "build", "command": ["cc", "-fsanitize=address", "prog.c", "-o", "prog.bin"]}
