@@ -55,18 +55,20 @@ def finishing_command(folder: Path, scores: Scores, row: Score) -> str:
     """The command that takes up an unmeasured conversation. Empty if none would."""
     if row.cause == NOT_IMPORTED:
         return ""
-    settings, flags = scores.plan.settings, list[str]()
-    if row.status == "skipped":
-        flags.append("--to-end")
-    elif row.cause in LASTING_CAUSES:
-        flags.append("--retry-all")
-    elif row.status == "budget_abort" or cause_of(row, scores) == "budget":
-        flags.append("--token-budget N")
-        if settings.cost_budget is not None:
-            flags.append("--cost-budget X")
+    words = ["xmodel-harness resume", _for_a_shell(folder)]
     if scores.protections and not scores.protections[-1]:
-        flags.append("--no-confinement")
-    return " ".join(("xmodel-harness resume", _for_a_shell(folder), *flags))
+        words.append("--no-confinement")
+    if row.status == "skipped":
+        words.append("--to-end")
+    elif row.cause in LASTING_CAUSES:
+        words.append("--retry-all")
+    elif row.status == "budget_abort" or cause_of(row, scores) == "budget":
+        tokens, cost = scores.plan.settings.token_budget, scores.plan.settings.cost_budget
+        if cost is None:
+            words.append(f"--token-budget N  # more than {tokens}")
+        else:
+            words.append(f"--token-budget N --cost-budget X  # now {tokens} and {cost:g}")
+    return " ".join(words)
 
 
 def _for_a_shell(folder: Path) -> str:

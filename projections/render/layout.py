@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..analysis.statistics import Estimate
-from .text import for_html, for_markdown, one_line
+from .text import for_markdown, one_line
 
 MISSING = "n/a"
 
@@ -102,17 +102,3 @@ class Table(NamedTuple):
         heading = f"## {for_markdown(self.title)}" if self.title else ""
         parts = (heading, grid, for_markdown(self.note))
         return "\n\n".join(filter(None, parts))
-
-    def as_html(self) -> str:
-        def line(tag: str, cells: Sequence[str]) -> str:
-            return "<tr>" + "".join(
-                f"<{tag}{' class=figure' * (column in self.figures)}>{for_html(cell)}</{tag}>"
-                for column, cell in enumerate(cells)
-            )
-
-        body = "\n".join(line("td", row) for row in self.rows)
-        return (
-            f"<article><h3>{for_html(self.title)}</h3><div class=scroll><table>"
-            f"<thead>{line('th', self.header)}<tbody>{body}</table></div>"
-            f"<p class=note>{for_html(self.note)}</p></article>"
-        )

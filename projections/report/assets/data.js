@@ -14,6 +14,8 @@ function element(tag, properties, ...children) {
   return node;
 }
 
+const note = (text) => element("span", { className: "note" }, text);
+
 const tasks = new Map();
 const conversations = new Map();
 const diagnostics = new Map();

@@ -95,14 +95,13 @@ function gridRow({ task, cells }) {
   const [first, second] = cells.map((cell) => cell[0]).filter(Boolean);
   return element("tr", {},
     element("th", { scope: "row" },
-      element("a", { href: linkTo(first, second) }, task.id), " ",
-      element("span", { className: "note" }, task.title)),
+      element("a", { href: linkTo(first, second) }, task.id), " ", note(task.title)),
     cells.map((cell) => element("td", {}, cell.map((each) => chip(each)))));
 }
 
-function columnHeading({ side, model, cohort }) {
-  const above = [side, models.length > 1 && model].filter(Boolean).join(": ");
-  return element("th", { scope: "col" }, above && element("span", { className: "note" }, above), cohort);
+function columnHeading(arm) {
+  const above = [arm.side, models.length > 1 && arm.model].filter(Boolean).join(": ");
+  return element("th", { scope: "col", title: armName(arm) }, above && note(above), element("span", {}, arm.cohort));
 }
 
 function showGrid(view) {

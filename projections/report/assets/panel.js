@@ -3,7 +3,6 @@
 
 const panel = byId("panel");
 
-const note = (text) => element("span", { className: "note" }, text);
 const plain = (text) => element("pre", {}, text);
 const titled = (title, body) => [element("h4", {}, title), body];
 const folded = (title, body, open = false) =>

@@ -65,8 +65,8 @@ def test_cautions_verdict_standings_and_cost_come_first_in_plain_words(tmp_path)
         "the provider's rate limit did not lift",
         verdict,
         "Standings across 2 models",
-        "In all: 18,960 tokens and 79.00 EUR.",
         "It is green once a program passes every check.",
+        "In all: 18,960 tokens and 79.00 EUR.",
         "Pair by pair",
         "Compiler crashes",
     ]
@@ -80,8 +80,12 @@ def test_cautions_verdict_standings_and_cost_come_first_in_plain_words(tmp_path)
     [
         ("api_failure:auth", {}, ""),
         ("api_failure:filtered", {}, " --retry-all"),
-        ("parse budget_abort", {}, " --token-budget N"),
-        ("parse budget_abort", {"cost_budget": 1}, " --token-budget N --cost-budget X"),
+        ("parse budget_abort", {}, " --token-budget N  # more than 500000"),
+        (
+            "parse budget_abort",
+            {"cost_budget": 1},
+            " --token-budget N --cost-budget X  # now 500000 and 1",
+        ),
     ],
 )
 def test_each_way_of_going_unmeasured_has_its_command(story, settings, flags):
