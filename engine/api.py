@@ -26,7 +26,7 @@ from .runs.comparing import read_comparisons, read_standings
 from .runs.diagnosing import read_before_after, read_diagnostics
 from .runs.reading import read_scores
 from .runs.recheck import recheck_run
-from .runs.reporting import write_html_report
+from .runs.reporting import write_charts, write_html_report
 from .runs.resuming import resume_run
 from .runs.starting import start_run
 from .runs.sweeping import Run
@@ -40,6 +40,7 @@ __all__ = [
     "Scores",
     "Standings",
     "before_after",
+    "charts",
     "compare",
     "conversations",
     "diagnostics",
@@ -153,9 +154,14 @@ def import_benchmark(
     )
 
 
-def report(run: Location, out: Location | None = None) -> Path:
-    """Write report.html, and return its path."""
-    return write_html_report(Path(run), Path(out) if out else None)
+def report(run: Location, out: Location | None = None, *, other: Location | None = None) -> Path:
+    """Write report.html, and return its path. With `other`, the page compares the two runs."""
+    return write_html_report(Path(run), Path(out) if out else None, Path(other) if other else None)
+
+
+def charts(run: Location, out: Location) -> list[Path]:
+    """Write each chart as an SVG file in the folder `out`, and return their paths."""
+    return write_charts(Path(run), Path(out))
 
 
 def _refuse_misuse(keywords: dict[str, object], known: set[str]) -> None:

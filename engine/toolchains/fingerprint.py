@@ -10,6 +10,8 @@ from ...events.types import Toolchain
 from . import installation
 
 _CACHES = {"__pycache__", ".git"}
+# The sources of miniail in release 0.1.0, and today's, which differ only in speed.
+_SAME_MINIAIL = ("16d3a148dc75c6aa", "19f689cded41172f")
 
 
 def files_under(root: Path, skipped: Collection[Path]) -> Iterator[Path]:
@@ -52,7 +54,7 @@ def _differs(label: str, before: Toolchain, now: Toolchain) -> bool:
         are_large = old.startswith(installation.LARGE) and new.startswith(installation.LARGE)
         if are_large or not old:  # Release 0.1.0 recorded no installation.
             return False
-    return old != new
+    return old != new and (old, new) != _SAME_MINIAIL
 
 
 @lru_cache

@@ -133,6 +133,8 @@ class LocalToolchains:
     def _completed(self, cohort: Cohort, found: dict[str, Path], env: dict[str, str]) -> Cohort:
         def complete(command: Command) -> Command:
             words = tuple(map(self._expand, command))
+            if self._ail and command[:1] == ("{ail}",):
+                return (*self._ail.command, *words[1:])
             return (str(found[command[0]]), *words[1:]) if words and command[0] in found else words
 
         def complete_stage(stage: Stage) -> Stage:
