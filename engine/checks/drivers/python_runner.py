@@ -55,15 +55,16 @@ def refuse_wildcards(result: "Any") -> None:
     seen: set[int] = set()
     while pending:
         value = pending.pop()
-        if value.__class__ in PLAIN or id(value) in seen:
+        kind: Any = type(value)  # pyright: ignore[reportUnknownVariableType]
+        if kind in PLAIN or id(value) in seen:
             continue
         seen.add(id(value))
         is_true_and_false = equals(value, True) and equals(value, False)
         if is_true_and_false or any(equals(value, stranger) for stranger in STRANGERS):
             raise AssertionError("the result holds an object that equals anything")
-        if issubclass(value.__class__, dict):
+        if issubclass(kind, dict):
             pending += [*value, *value.values()]
-        elif issubclass(value.__class__, (list, tuple, set, frozenset)):
+        elif issubclass(kind, (list, tuple, set, frozenset)):
             pending += value
 
 

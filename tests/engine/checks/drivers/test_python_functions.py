@@ -1,4 +1,4 @@
-"""Function tasks in Python, all in one sweep."""
+"""Function tasks in Python, nearly all in one sweep."""
 
 import sys
 
@@ -49,6 +49,10 @@ FAILING = {
     "anything": (ANYTHING.format("") + "def area(_):\n    return Anything()\n", "Assertion"),
     "any-number": (ANYTHING.format("int") + "def area(_):\n    return Anything()\n", "Assertion"),
     "any-class": (ANYTHING.format("").replace("Anything", "area") + "    __init__ = print\n", ""),
+    "disguised": (
+        ANYTHING.format("") + "    __class__ = int\ndef area(_):\n    return Anything()\n",
+        "Assertion",
+    ),
     "mock": ("    from unittest.mock import ANY\n    return ANY\n", "AssertionError"),
     "reads-the-disk": (
         "    import glob, re\n"
@@ -72,29 +76,39 @@ OTHER_TESTS = {
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def study(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("functions") / "study")
     python = {"language": "python", "stages": [], "run": [sys.executable, "-S", "prog.py"]}
     study.settings["cohorts"] = {"hidden": python, "shown": python | {"tests": "shown"}}
     keys = {"entry_point": "area", "prefix": PREFIX, "test": TEST, "expected_stdout": None}
     for name, reply in GREEN.items():
-        study.task(name, reply, **keys, languages={"sh": None})
+        study.task(name, reply, **keys)
     for name, (reply, _) in FAILING.items():
         study.task(name, reply, **keys)
     for name, test in OTHER_TESTS.items():
         study.task(f"{name}-right", WHOLE, **keys | {"test": test})
         study.task(f"{name}-wrong", "    return 3\n", **keys | {"test": test})
     study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
-    return study.run("--max-turns", 1)
+    return study
 
 
-def feedback(run, task, cohort="hidden"):
-    return run.checks(task, cohort)[0].get("feedback")
+@pytest.fixture(scope="module")
+def run(study):
+    return study.run("--max-turns", 1, "--cohort", "hidden")
+
+
+@pytest.fixture(scope="module")
+def shown(study):
+    return study.run("--max-turns", 1, "--cohort", "shown", "--task", "wrong", "--task", "idle*")
+
+
+def feedback(run, task):
+    return run.checks(task)[0].get("feedback")
 
 
 @pytest.mark.parametrize("task", GREEN)
 def test_a_right_function_passes_in_any_form(run, task):
-    assert feedback(run, task, "shown") is None
+    assert feedback(run, task) is None
 
 
 @pytest.mark.parametrize("task", FAILING)
@@ -108,12 +122,12 @@ def test_tests_are_run_however_they_are_written(run, style):
     assert feedback(run, f"{style}-right") is None and feedback(run, f"{style}-wrong")
 
 
-def test_tests_that_never_call_the_function_pass_nothing(run):
-    assert "never called area" in feedback(run, "idle-tests", "shown")
+def test_tests_that_never_call_the_function_pass_nothing(shown):
+    assert "never called area" in feedback(shown, "idle-tests")
 
 
-def test_shown_tests_give_the_assertion_and_the_result(run):
-    said = feedback(run, "wrong", "shown")
+def test_shown_tests_give_the_assertion_and_the_result(shown):
+    said = feedback(shown, "wrong")
     assert "assert candidate(77) == 18626" in said and "area last returned 3" in said
 
 
