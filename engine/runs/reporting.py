@@ -43,6 +43,8 @@ def write_html_report(run: Path, out: Path | None = None, other: Path | None = N
 def write_charts(run: Path, folder: Path) -> list[Path]:
     from ...projections.report.charts import chart_files
 
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--charts {folder} is a file. Name a folder.")
     files = {folder / name: text for name, text in chart_files(read_scores(run))}
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():

@@ -31,12 +31,6 @@ def for_markdown(text: str) -> str:
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def for_html(text: str) -> str:
-    """Text for an element or a double-quoted attribute."""
-    escaped = for_terminal(text).replace("&", "&amp;").replace('"', "&quot;")
-    return escaped.replace("<", "&lt;").replace(">", "&gt;")
-
-
 def for_csv(value: str | float | bool | None) -> str:
     """A cell that no spreadsheet takes for a formula. Quoting is left to the CSV writer."""
     if value is None:

@@ -89,10 +89,10 @@ class Charts:
         """Those that have something to show."""
         groups = self._standings.by_group
         charts = (
-            *(self._rates(metric) for metric in RATES if metric != self._standings.metric),
-            *self._costs(),
             *map(self._green_by_turn, groups),
             *map(self._resampling, groups),
+            *(self._rates(metric) for metric in RATES if metric != self._standings.metric),
+            *self._costs(),
         )
         return [each for each in charts if each.lines or any(r.at is not None for r in each.rows)]
 
