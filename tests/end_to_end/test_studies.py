@@ -141,17 +141,14 @@ def test_a_benchmark_with_a_tolerance_templates_and_labels(tmp_path):
 
 
 def test_a_checker_at_fault_measures_nothing_and_resume_buys_nothing(study):
-    script = 'if grep -q odd "$2" && [ -e {here}/../flag/broken ]; then exit 2; fi; grep -q ok "$2"'
+    script = 'if grep -q odd "$2"; then exit 2; fi; grep -q ok "$2"'
     study.settings["match"] = ["sh", "-c", script, "-"]
-    (flag := study.folder.parent / "flag").mkdir()
-    (flag / "broken").touch()
     study.task("t", "echo ok odd")
     run = study.run(expect=1)
     assert (run.column("final_status"), run.checks()) == (["unfinished"], [])
     assert "checker_fault" in run.text("summary.md").replace("\\", "")
-    (flag / "broken").unlink()
-    harness("resume", run)
-    assert (run.column("turns_to_green"), len(run.events("reply_received"))) == (["1"], 1)
+    harness("resume", run, expect=1)
+    assert (len(run.events("sweep_started")), len(run.events("reply_received"))) == (2, 1)
 
 
 def test_the_repair_trial_starts_every_cohort_from_the_same_failure(tmp_path):
