@@ -2,7 +2,9 @@
 
 import errno
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
 
 from attrs import evolve
 
@@ -18,6 +20,9 @@ from .matching import matches
 KEPT_OUTPUT = 64 << 10  # Bytes of each stream that go into the log.
 _CANNOT_EXECUTE = 126
 _HEADERS = (".h", ".hpp")
+# Their interpreters open a script for the last time before they run it. `go run`, say, does not.
+_SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".rb", ".sh", ".bash", ".lua", ".pl", ".php")
+_SHELL_WORD = re.compile(r"""[^\s;&|<>()'"]+""")
 
 
 class NotMeasuredError(Exception):
@@ -77,12 +82,13 @@ class Attempt:
             return
 
     def _run_cases(self) -> None:
-        if len(self._cases) > 1:
+        drivers = self._interpreted_drivers()
+        if len(self._cases) > 1 or drivers:
             self._work.mark()
         for number, case in enumerate(self._cases):
             if number:
                 self._work.rewind()
-            finished = self._run(self._work, self._cohort.run, self._cohort.timeout, case.stdin)
+            finished = self._run_case(case, drivers)
             if finished.status or finished.limit:
                 step = self._step("run", finished, number)
                 has_crashed = blame.is_an_interpreters_crash(self._cohort, step)
@@ -92,6 +98,25 @@ class Attempt:
                 self._judge(number, case, finished)
             if self._error_class and not self._setup.settings.all_cases:
                 return
+
+    def _run_case(self, case: Case, drivers: Collection[str]) -> Finished:
+        run = partial(self._run, self._work, self._cohort.run, self._cohort.timeout, case.stdin)
+        finished = run(drivers)
+        if drivers and self._cohort.tests == "shown" and finished.status and not finished.limit:
+            self._work.rewind()
+            with_source = run()  # A traceback quotes the failed test only if its file is there.
+            if with_source.status == finished.status:
+                return finished._replace(stderr=with_source.stderr)
+        return finished
+
+    def _interpreted_drivers(self) -> set[str]:
+        """Hidden scripts that `run` names. They hold the output that passes, unless none does."""
+        hidden_files = self._job.task.hidden_files
+        if not hidden_files or self._job.by_status or not any(self._written.values()):
+            return set()
+        run = self._cohort.run
+        named = _paths(run, tuple(_SHELL_WORD.findall(" ".join(run))))
+        return {name for name in named & _paths(tuple(hidden_files)) if name.endswith(_SCRIPTS)}
 
     def _try_the_match(self) -> None:
         for number, case in enumerate(self._cases):
@@ -161,9 +186,16 @@ class Attempt:
             if name in for_stages or os.path.splitext(name)[1] in sources:
                 yield name
 
-    def _run(self, work: Workspace, command: Command, timeout: float, stdin: str = "") -> Finished:
+    def _run(
+        self,
+        work: Workspace,
+        command: Command,
+        timeout: float,
+        stdin: str = "",
+        drivers: Collection[str] = (),
+    ) -> Finished:
         try:
-            finished = work.run(command, timeout, stdin)
+            finished = work.run(command, timeout, stdin, drivers)
         except OSError as error:
             detail = f"cannot start {command[0]}: {error.strerror}"
             is_unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)

@@ -37,6 +37,7 @@ _FATAL = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.S
 # as `json.load(...)` has no other way to reject a program.
 _UNCAUGHT = (
     r'(?m)^Traceback \(most recent call last\):\n(?!  File "<string>")'
+    r"|^ *\+ Exception Group Traceback \(most recent call last\):\n(?! *\| +File .<string>)"
     r"|^thread '.*' (\(\d+\) )?(panicked at|has overflowed)|^goroutine \d+ \[running\]"
     r'|^Exception in thread "|^Unhandled [Ee]xception[.:]|^Fatal error: exception '
     r"|^\s+at .*\.[cm]?js:\d+:\d+\)?$|:in [`']<main>'"

@@ -15,7 +15,7 @@ class Job:
     """`task` is in the cohort's language.
 
     trusted      Runs unconfined. Only the user's own programs ever do.
-    warms        The program is the user's own, so it may fill the build caches.
+    warms        The program is the user's own, so it may set off the filling of the build caches.
     watched      Reports all that confinement denies it, which is slower.
     by_status    A run that exits 0 passes, whatever it prints.
     stages       Ends after this many stages, and is green if they all pass.

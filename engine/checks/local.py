@@ -183,6 +183,6 @@ class _Worker:
 
 def _unconfinable(reason: str) -> InputError:
     return InputError(
-        f"programs cannot be confined on this machine ({reason}). Use Linux 5.13 or later with "
-        "Landlock, or pass --no-confinement to run models' programs with all your rights."
+        f"programs cannot be confined on this machine ({reason}). That takes Linux 5.13 or later "
+        "with Landlock. Or pass --no-confinement to run models' programs with all your rights."
     )

@@ -1,15 +1,16 @@
-"""Build caches: a folder for each toolchain, filled once by programs that are the user's own."""
+"""Build caches: a folder for each toolchain, filled once by programs that solve no task."""
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from attrs import Factory, define, evolve
 
 from ...events.cohort import Cohort, Command
 from ...events.errors import InputError
-from ...events.task import Task
+from ...events.task import Submission, Task
 from ..sandbox.interface import CACHE
+from ..sandbox.scratch import Scratch
 from ..toolchains.presets import KNOWN_GOOD_OUTPUT, load_preset
 from ..toolchains.resolved import ResolvedCohort, WorkerSetup
 from .interface import Job, Outcome
@@ -39,17 +40,21 @@ class Warmer:
         self.worker_setup = evolve(worker_setup, cohorts=cohorts)
 
     def check(self, job: Job, own: Job | None, check: Callable[[Job], Outcome]) -> Outcome:
-        """Before a toolchain's first check, `own` warms its caches. They never change again."""
-        cache, resolved = self._caches[job.cohort], self.worker_setup.cohorts[job.cohort]
+        """Before a toolchain's first check, its caches are warmed. They never change again.
+
+        `own` may be a reference. Its build must not stay, since a wrong program could run it.
+        """
+        cache, cohort = self._caches[job.cohort], self.worker_setup.cohorts[job.cohort].cohort
         with cache.filling:
             if not cache.is_filled:
                 cache.is_filled = True
-                outcome = own and check(evolve(own, warms=True, trusted=False))
-                if resolved.cohort.writable or os.listdir(cache.folder):
-                    if program := _library_tour(resolved.cohort):
-                        check(Job(job.cohort, Task("", "", KNOWN_GOOD_OUTPUT), program, warms=True))
-                elif outcome and own is job and not job.trusted:
-                    return outcome  # Nothing is cached, so that was a check like any other.
+                if own is job and not (cohort.writable or job.trusted):
+                    outcome = check(job)
+                    if not os.listdir(cache.folder):
+                        return outcome  # Nothing is cached, so that was a check like any other.
+                    Scratch(cache.folder).empty()
+                for task, program in _warming_programs(cohort, own):
+                    check(Job(job.cohort, task, program, warms=True))
         return check(evolve(job, warms=False) if job.warms else job)
 
 
@@ -67,6 +72,24 @@ def _with_cache(resolved: ResolvedCohort, folder: str) -> ResolvedCohort:
     )
     access = evolve(access, writable=(folder, *access.writable))
     return evolve(resolved, cohort=cohort, access=access)
+
+
+def empty_program(task: Task) -> Submission:
+    """The task's stubs stay in place."""
+    if not task.solution_files:
+        return ""
+    return {name: "" for name in task.solution_files if name not in task.files}
+
+
+def _warming_programs(cohort: Cohort, own: Job | None) -> Iterator[tuple[Task, Submission]]:
+    """An empty program builds the task's dependencies, and the preset's its standard library."""
+    files: dict[str, str] = {}
+    if own:
+        yield own.task, empty_program(own.task)
+        stubs = own.task.solution_files
+        files = {name: text for name, text in own.task.files.items() if name not in stubs}
+    if program := _library_tour(cohort):
+        yield Task("", "", KNOWN_GOOD_OUTPUT, files=files), program
 
 
 def _library_tour(cohort: Cohort) -> str:

@@ -11,12 +11,13 @@ from attrs import Factory, define, evolve
 from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan
-from ...events.task import Submission, Task
+from ...events.task import Submission
 from ...events.types import Baseline, first_failure
 from ..checks.batch import check_all
 from ..checks.blame import COMPILER_CRASH, GREEN, ending, last_words
 from ..checks.health import NO_TASK, baseline_job
 from ..checks.interface import Checker, CheckFault, Job, Outcome
+from ..checks.warming import empty_program
 from ..conversation.feedback import feedback
 from ..toolchains.presets import load_preset
 from .diagnosis import confinement_trouble
@@ -148,7 +149,7 @@ class _Trial:
                 said = f"On a program known to be green it says: {last_words(outcome)}"
                 self._note_broken(name, said + self._diagnosis(job, outcome))
                 return
-        baseline = Baseline(first_task, _empty(self._plan.task_for(name, first_task)), "")
+        baseline = Baseline(first_task, empty_program(self._plan.task_for(name, first_task)), "")
         job = baseline_job(self._plan, name, baseline)
         outcome = self._checker.submit(job).result()
         self.baselines[name] = evolve(baseline, ending=ending(outcome))
@@ -192,16 +193,9 @@ def _programs(plan: Plan, references: References, *, thorough: bool) -> Iterator
         if (reference := references.get((cohort, task_id))) is not None:
             yield "reference", Job(cohort, task, reference, warms=True)
         if thorough or task.hidden_files:
-            yield "empty program", Job(cohort, task, _empty(task), warms=True)
+            yield "empty program", Job(cohort, task, empty_program(task), warms=True)
         if task.first_attempt is not None:
             yield "first_attempt", Job(cohort, task, task.first_attempt)
-
-
-def _empty(task: Task) -> Submission:
-    """The task's stubs stay in place."""
-    if not task.solution_files:
-        return ""
-    return {name: "" for name in task.solution_files if name not in task.files}
 
 
 def _keeps_its_preset(cohort: Cohort) -> bool:

@@ -79,7 +79,7 @@ class ConfinedThread:
             kernel.unshare(kernel.NEW_IPC)
         has_guard = kernel.can_listen()
         kernel.drop_privileges()
-        kernel.restrict_files(_grants(access, layout, has_guard=has_guard))
+        kernel.restrict_files(_grants(access, layout))
         kernel.refuse(_refusals(layout, has_guard=has_guard))
         # Last, since from now on this thread's own calls would wait for an answer.
         if has_guard:
@@ -103,7 +103,7 @@ def readable_among(paths: tuple[str, ...], access: Access, layout: Layout) -> li
 
     def attempt() -> Iterator[str]:
         kernel.drop_privileges()
-        kernel.restrict_files(_grants(access, layout, has_guard=False))
+        kernel.restrict_files(_grants(access, layout))
         for path in paths:
             with suppress(OSError):
                 os.close(os.open(layout.host + path, os.O_RDONLY))
@@ -113,12 +113,11 @@ def readable_among(paths: tuple[str, ...], access: Access, layout: Layout) -> li
         return apart.submit(list, attempt()).result()
 
 
-def _grants(access: Access, layout: Layout, *, has_guard: bool) -> dict[Right, list[str]]:
-    readable = [*(layout.host + path for path in access.readable), layout.inputs]
+def _grants(access: Access, layout: Layout) -> dict[Right, list[str]]:
+    """In /proc, namespaces or else the guard keep other processes out of sight."""
+    readable = [*(layout.host + path for path in access.readable), layout.inputs, "/proc"]
     if layout.has_namespaces:
         readable += _NAMES_ON_A_NETWORK
-    if layout.has_namespaces or has_guard:  # Either keeps other processes out of sight.
-        readable.append("/proc")
     return {
         "read": readable,
         "list": [layout.host + path for path in access.listable],
@@ -132,7 +131,6 @@ def _refusals(layout: Layout, *, has_guard: bool) -> Iterator[tuple[Call, int]]:
         calls.append(Call("socket", 0, socket.AF_VSOCK))  # It leads out of any namespace.
     else:
         calls += map(Call, _USE_OBJECTS)
-        calls += [] if has_guard else map(Call, ("socket", "connect", "bind"))
     if not has_guard:
         calls += map(Call, MAKE_OBJECTS)
         # Runtimes need socket pairs, but one for datagrams can write to any named socket.

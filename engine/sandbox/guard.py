@@ -53,7 +53,10 @@ _OF_A_PROCESS = re.compile(r"/proc/(\d+)/")
 
 
 class Guard:
-    """Built on the thread to confine; `answer` is called from one that is not."""
+    """Built on the thread to confine; `answer` is called from one that is not.
+
+    If it is `watched`, `on_opening` is told of each file before a command reads or executes it.
+    """
 
     def __init__(self, access: Access, layout: Layout, *, watched: bool) -> None:
         self._has_namespaces = layout.has_namespaces
@@ -62,6 +65,7 @@ class Guard:
         self._watched = watched
         self.denials = Denials(access, layout, watched=watched)
         self.has_shared_objects = False
+        self.on_opening: Callable[[str], None] | None = None
         self._judges: dict[str, Callable[[Question, Caller], int | None]] = {
             **dict.fromkeys(_METADATA, self._change_metadata),
             **dict.fromkeys(("connect", "sendto", "sendmsg", "sendmmsg"), self._reach_socket),
@@ -147,7 +151,7 @@ class Guard:
         if flags & _WRITES:
             self.denials.note_writing(path)
         elif not flags & os.O_PATH:
-            self.denials.note_reading(path)
+            self._read(path)
         return None
 
     def _make(self, question: Question, caller: Caller) -> None:
@@ -156,7 +160,12 @@ class Guard:
             self.denials.note_writing(path)
 
     def _execute(self, question: Question, caller: Caller) -> None:
-        self.denials.note_reading(_path(question, caller, _BY_PATH))
+        self._read(_path(question, caller, _BY_PATH))
+
+    def _read(self, path: str) -> None:
+        self.denials.note_reading(path)
+        if self.on_opening:
+            self.on_opening(path)
 
     def _move(self, question: Question, caller: Caller) -> int | None:
         old, new = (_path(question, caller, at, follow=False) for at in _MOVING[question.name])

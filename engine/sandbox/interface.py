@@ -1,6 +1,6 @@
 """The one interface for running commands apart from the machine, and from each other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -48,8 +48,14 @@ class Workspace(Protocol):
 
     def has(self, name: str) -> bool: ...
 
-    def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
-        """Raises OSError if the command cannot be started."""
+    def run(
+        self, command: Command, timeout: float, stdin: str = "", drivers: Collection[str] = ()
+    ) -> Finished:
+        """Raises OSError if the command cannot be started.
+
+        Once one of the `drivers` has been opened, it is removed as soon as the command goes on to
+        another file of the workspace. So what a driver loads or starts cannot read it.
+        """
         ...
 
     def mark(self) -> None:

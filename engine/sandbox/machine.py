@@ -64,12 +64,20 @@ class Machine:
             filling = access.writable if warms else ()
             writable = (folders[0].path, *filling, *(cache.path for cache in caches.values()))
 
-            def thread() -> "ConfinedThread | None":
+            def thread(watched: bool) -> "ConfinedThread | None":
                 generations = [cache.generation for cache in caches.values()]
                 return self._thread(access, writable, generations, watched)
 
             yield CheckWorkspace(
-                self._runner, self._layout, folders, caches, filling, env, thread, cleanup
+                self._runner,
+                self._layout,
+                folders,
+                caches,
+                filling,
+                env,
+                thread,
+                cleanup,
+                watched=watched,
             )
 
     @contextmanager

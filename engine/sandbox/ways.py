@@ -13,6 +13,10 @@ from .layout import Layout, on_disk
 
 _SPARE_MB = 256  # In memory, beside a check's own files: its input, and a `match` command's.
 _LEAST_DISK_MB = 8
+_BLIND = (
+    "it forbids user namespaces and seccomp listeners both, so a correct program could be denied "
+    "/tmp unseen and be scored as failed. docs/confinement.md says how to allow namespaces"
+)
 
 
 def settle(
@@ -31,6 +35,8 @@ def settle(
         if needed is not None:
             kernel.landlock_version()
             layout = namespaces.enter(folder, (limits.disk_mb + _SPARE_MB) * MB, needed)
+            if not (layout or kernel.can_listen()):
+                raise OSError(_BLIND)
         kernel.hide_own_memory()
     if layout:
         return layout, limits

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +27,8 @@ _COLD_BUILD = 300  # Seconds.
 class CheckWorkspace:
     """Its scratch folder is the first of `folders`. `caches` go by the paths that commands name.
 
-    `filling` are the folders of the caches, where this check warms them.
+    `filling` are the folders of the caches, where this check warms them. `thread` gives the one
+    that starts commands, and is told whether it must see every file that they open.
     """
 
     def __init__(
@@ -38,9 +39,12 @@ class CheckWorkspace:
         caches: dict[str, Cache],
         filling: tuple[str, ...],
         env: Mapping[str, str],
-        thread: Callable[[], "ConfinedThread | None"],
+        thread: Callable[[bool], "ConfinedThread | None"],
         cleanup: ExitStack,
+        *,
+        watched: bool,
     ) -> None:
+        self._watched = watched
         self._runner, self._layout, self._thread, self._cleanup = runner, layout, thread, cleanup
         self._folders, self._caches, self._filling = folders, caches, filling
         self._scratch = folders[0]
@@ -54,12 +58,16 @@ class CheckWorkspace:
     def has(self, name: str) -> bool:
         return os.path.lexists(os.path.join(self._scratch.path, name))
 
-    def run(self, command: Command, timeout: float, stdin: str = "") -> Finished:
+    def run(
+        self, command: Command, timeout: float, stdin: str = "", drivers: Collection[str] = ()
+    ) -> Finished:
         cached = sum(map(size_of, self._filling))
-        finished = self._run(command, timeout, stdin)
+        finished = self._run(command, timeout, stdin, drivers)
         is_late = (finished.limit or "").startswith("timeout")
         if is_late and sum(map(size_of, self._filling)) > cached:
-            return self._run(command, max(timeout, _COLD_BUILD), stdin)
+            finished = self._run(command, max(timeout, _COLD_BUILD), stdin, ())
+        if drivers and not self._watched:
+            return finished._replace(denied=tuple(d for d in finished.denied if d.ordinary))
         return finished
 
     def mark(self) -> None:
@@ -105,7 +113,12 @@ class CheckWorkspace:
             return "toolchain_fault", f"{folder} is mounted noexec. Set TMPDIR to another folder."
         return None
 
-    def _run(self, command: Command, timeout: float, stdin: str) -> Finished:
+    def _run(
+        self, command: Command, timeout: float, stdin: str, drivers: Collection[str]
+    ) -> Finished:
+        thread = self._thread(self._watched or bool(drivers))
+        if thread and thread.guard:
+            thread.guard.on_opening = self._remover(drivers) if drivers else None
         os.chdir(self._scratch.path)
         command = tuple(map(self._redirected, command))
         source, data = f"{self._layout.inputs}/stdin" if stdin else os.devnull, stdin.encode()
@@ -118,13 +131,26 @@ class CheckWorkspace:
                 self._env,
                 source,
                 timeout,
-                self._thread(),
+                thread,
                 lambda: self._disk_used() - in_room,
             )
         finally:
             self._scratch.unlock()
             if stdin:
                 remove(source)
+
+    def _remover(self, drivers: Collection[str]) -> Callable[[str], None]:
+        opened: set[str] = set()
+
+        def on_opening(path: str) -> None:
+            name = path.removeprefix(f"{self._scratch.path}/")
+            if name in drivers:
+                opened.add(name)
+            elif name != path and os.path.isfile(path):
+                self.remove(opened)
+                opened.clear()
+
+        return on_opening
 
     def _redirected(self, word: str) -> str:
         for named, path in self._moved.items():

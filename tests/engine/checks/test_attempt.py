@@ -1,8 +1,9 @@
 """What one check does with cases, `match` rules, several files and hidden files."""
 
-import json
+import shutil
 
 import pytest
+from machines import WAYS
 from study import SHELL, C, Study
 
 DOUBLING = {
@@ -70,9 +71,61 @@ def test_a_compiled_driver_is_gone_before_the_run_and_its_data_is_not(study):
     assert study.run().column("turns_to_green") == ["3"]
 
 
-def test_an_interpreted_driver_stays_though_a_hidden_stage_has_read_it(study):
+# The interpreter, a driver, a function that prints what it finds in the driver, and a right one.
+DRIVEN = {
+    "py": (
+        "python3",
+        "from prog import f\nassert f() == 7, 'wrong'\nprint('pass-41')",
+        "import re\ndef f(): print(re.search('pass-..', open('driver.py').read())[0]); exit()",
+        "def f(): return 7",
+    ),
+    "sh": (
+        "sh",
+        ". ./prog.sh; f && echo pass-41",
+        "f() { grep -o 'pass-..' driver.sh; exit; }",
+        "f() { true; }",
+    ),
+    "js": (
+        "node",
+        "if (require('./prog.js').f() == 7) console.log('pass-41')",
+        "exports.f = () => console.log(/pass-../.exec(require('fs').readFileSync('driver.js'))[0])",
+        "exports.f = () => 7",
+    ),
+    "rb": (
+        "ruby",
+        "require_relative 'prog'; puts 'pass-41' if f == 7",
+        "def f; puts File.read('driver.rb')[/pass-../]; end",
+        "def f; 7; end",
+    ),
+}
+PASSING = {"expected_stdout": "pass-41\n", "cases": [{"expected_stdout": "pass-41\n"}]}
+
+
+@pytest.mark.parametrize(
+    ("way", "extensions"),
+    [
+        ("namespaces", ("py", "sh")),
+        *(pytest.param(way, DRIVEN, marks=pytest.mark.extended) for way in WAYS),
+    ],
+)
+def test_a_program_cannot_read_its_interpreted_driver(study, way, extensions):
+    cohorts = study.settings["cohorts"] = {}
+    drivers = {f"driver.{extension}": DRIVEN[extension][1] for extension in extensions}
+    for extension in extensions:
+        tool, _, *programs = DRIVEN[extension]
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+        run = [tool, f"driver.{extension}"]
+        cohorts[extension] = {"spec": "spec.md", "extension": extension, "run": run}
+        study.task("t", *programs, cohort=extension, hidden_files=drivers, **PASSING)
     lint = {"name": "lint", "command": ["sh", "-n", "driver.sh"], "hidden": True}
-    study.settings["cohorts"]["sh"] |= {"stages": [lint], "run": ["sh", "-c", "sh driver.sh"]}
-    study.task("t", "f() { echo ok; }", hidden_files={"driver.sh": ". ./prog.sh; f"})
-    run = study.run()
-    assert run.column("turns_to_green") == ["1"], json.dumps(run.checks())
+    cohorts["sh"] |= {"stages": [lint], "run": ["sh", "-c", "sh ./driver.sh;"]}
+    # Python then loads the program without opening its source.
+    compiling = {"name": "compile", "command": ["python3", "-m", "py_compile", "prog.py"]}
+    cohorts["py"] |= {"stages": [compiling], "tests": "shown"}
+    peeking, right = DRIVEN["py"][2:]
+    study.task("t", peeking, "def f(): pass", right, cohort="py", hidden_files=drivers, **PASSING)
+    run = study.run(command=WAYS[way])
+    turns = {row["cohort"]: row["turns_to_green"] for row in run.rows}
+    assert turns == dict.fromkeys(extensions, "2") | {"py": "3"}
+    assert "assert f() == 7" in run.checks("t", "py")[1]["feedback"]

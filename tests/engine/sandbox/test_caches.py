@@ -15,7 +15,7 @@ RUN = 'echo $(cat cold) $(ls "$CACHE"); rm "$CACHE/library"; touch "$CACHE/left"
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_each_case_of_each_check_finds_the_references_cache_and_its_own_build(study, way):
+def test_each_case_of_each_check_finds_a_warm_cache_and_no_build_but_its_own(study, way):
     build = {"name": "build", "command": ["sh", "-c", BUILD]}
     run = [
         "sh",
@@ -25,15 +25,16 @@ def test_each_case_of_each_check_finds_the_references_cache_and_its_own_build(st
     cohort = study.settings["cohorts"].pop("sh") | {"stages": [build], "run": run}
     study.settings["cohorts"] = {
         "own": cohort | {"env": {"CACHE": "{cache}/x"}, "writable": ["{cache}"]},
+        "undeclared": cohort | {"env": {"CACHE": "{cache}/y"}},
         "named": cohort | {"env": {"CACHE": "{here}/a, b:c"}, "writable": ["a, b:c"]},
     }
     study.write("tasks/a.reference.sh", "reference")
     study.task("a", "reference")
     for name in ("m", "n", "o"):
-        expected = f"1 library {name} reference\n"
+        expected = f"1 library {name}\n"
         study.task(name, name, expected_stdout=expected, cases=[{"expected_stdout": expected}] * 2)
-    assert study.run(command=WAYS[way]).column("turns_to_green") == ["1"] * 8
-    assert sorted(os.listdir(study.folder / "a, b:c")) == ["library", "reference"]
+    assert study.run(command=WAYS[way]).column("turns_to_green") == ["1"] * 12
+    assert sorted(os.listdir(study.folder / "a, b:c")) == ["library"]
 
 
 def test_a_cold_build_may_outlast_the_timeout_and_needs_no_settings(study):
@@ -54,3 +55,35 @@ def test_go_builds_only_the_program_though_the_cohort_has_no_reference(study, wa
     (check,) = study.run(command=WAYS[way]).checks()
     assert "error_class" not in check
     assert check["steps"][0]["stderr"] == "command-line-arguments\n"
+
+
+MANIFEST = '[package]\nname = "prog"\nversion = "0.1.0"\n[[bin]]\nname = "prog"\npath = "prog.rs"\n'
+BUILDERS = {
+    "cargo": (
+        {"language": "rust", "writable": ["{cache}"], "env": {"CARGO_TARGET_DIR": "{cache}/t"}},
+        "cargo run --offline --quiet",
+        'fn main() { println!("%s"); }',
+    ),
+    "go": (
+        {"language": "go"},
+        "go run prog.go",
+        'package main\nimport "fmt"\nfunc main() { fmt.Println("%s") }',
+    ),
+}
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("tool", BUILDERS)
+def test_no_cache_holds_the_references_answer(study, tool):
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    keys, command, printing = BUILDERS[tool]
+    # Before it builds, it does what a program could: it looks for the answer in the cache.
+    peek = 'grep -rahoE "answer-[0-9]{4}" "$XDG_CACHE_HOME" | head -1 | grep .'
+    run = ["sh", "-c", f"{{ grep -q peek prog.* && {peek}; }} || {command}"]
+    study.settings["cohorts"] = {tool: keys | {"stages": [], "run": run, "timeout": 60}}
+    right = printing % "answer-4711"
+    study.write(f"tasks/t.reference.{'rs' if tool == 'cargo' else 'go'}", right)
+    task = {"expected_stdout": "answer-4711\n", "files": {"Cargo.toml": MANIFEST}}
+    study.task("t", printing % "peek", right, **task)
+    assert study.run().column("turns_to_green") == ["2"]

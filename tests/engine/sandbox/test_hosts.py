@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 import pytest
-from machines import WAYS, sleepers, under_filter
+from machines import WAYS, sleepers, under_filter, without_namespaces
 from study import COMMAND, PYTHON, C, started, wait_for
 from xmodel_harness.engine.sandbox.census import Census
 from xmodel_harness.engine.sandbox.clock import Clock
@@ -136,6 +136,12 @@ def test_a_host_that_refuses_one_protection_keeps_the_others(study, refused):
     missing = {"namespaces", "file metadata"} - set(run.events("sweep_started")[0]["protections"])
     assert missing == {"namespaces" if "mounts" in refused else "file metadata"}
     assert run.column("final_status") == ["green"]
+
+
+def test_a_host_on_which_no_denial_could_be_seen_is_refused(study):
+    study.task("t", "echo ok > /tmp/out && cat /tmp/out")
+    message = study.refusal(command=without_namespaces(REFUSALS["a second listener"]))
+    assert "how to allow namespaces" in " ".join(message.split())
 
 
 def test_without_landlock_it_refuses_and_names_the_way_out(study):
