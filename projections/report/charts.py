@@ -88,10 +88,12 @@ class Charts:
     def others(self) -> list[Chart]:
         """Those that have something to show."""
         groups = self._standings.by_group
+        # With one turn, the other rates only repeat the standings.
+        rates = RATES if self._scores.max_turns > 1 else ()
         charts = (
             *map(self._green_by_turn, groups),
             *map(self._resampling, groups),
-            *(self._rates(metric) for metric in RATES if metric != self._standings.metric),
+            *(self._rates(metric) for metric in rates if metric != self._standings.metric),
             *self._costs(),
         )
         return [each for each in charts if each.lines or any(r.at is not None for r in each.rows)]

@@ -102,7 +102,7 @@ def in_words(text: str) -> str:
 
 
 def table_in_words(table: Table) -> Table:
-    """Only columns that hold the log's names are touched, and never one of users' names."""
+    """Only the columns that hold the log's names are touched."""
     rows = [
         [
             in_words(cell) if heading in _COLUMNS_OF_RAW_NAMES else cell

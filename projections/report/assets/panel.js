@@ -105,7 +105,9 @@ function showPanel(view) {
   panel.classList.toggle("wide", Boolean(beside));
   panel.replaceChildren(element("div", {},
     element("header", {},
-      element("h2", { id: "panel-title" }, open.task.id, " ", note(open.task.title)),
+      element("div", {},
+        element("h2", { id: "panel-title" }, open.task.id, " ", note(open.task.title)),
+        element("p", { className: "note" }, titleOf(open), beside && ` beside ${titleOf(beside)}`)),
       element("div", { className: "controls" },
         besidePicker(open, beside),
         stepper(open, beside),

@@ -114,7 +114,7 @@ def test_imported_replies_are_labelled_and_have_no_chart_of_cost(tmp_path):
     page = page_of(tmp_path, events_of(evolve(plan, imported=imported), [GREEN, "parse"] * 2))
     assert "Imported replies" in words_of(page) and "Tokens per green" not in page
     charts = write_charts(tmp_path, tmp_path / "charts")
-    assert [path.name for path in charts] == ["standings.svg", "first-attempt.svg"]
+    assert [path.name for path in charts] == ["standings.svg"]
     assert all("Imported replies" in path.read_text() for path in charts)
 
 
