@@ -3,16 +3,16 @@ BIN := .venv/bin
 LANGUAGES ?= $(basename $(notdir $(wildcard engine/toolchains/presets/*.toml)))
 FROM_CONDA := $(CURDIR)/.venv/toolchains
 
-.PHONY: demo test extended toolchains languages lint bench
+.PHONY: bytecode demo test extended toolchains languages lint bench
 
 demo: .venv/.installed
 	$(BIN)/xmodel-harness demo
 
-test: .venv/.dev-installed
+test: .venv/.dev-installed bytecode
 	$(BIN)/pytest -q -n auto
 
 # The tests that need further toolchains, a browser or much time.
-extended: .venv/.dev-installed
+extended: .venv/.dev-installed bytecode
 	$(BIN)/pytest -q -n auto --dist loadfile -m extended
 
 toolchains: .venv/.installed
@@ -28,8 +28,12 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
 
-bench: .venv/.installed
+bench: .venv/.installed bytecode
 	$(BIN)/python benchmarks/side_by_side.py $(ARGS)
+
+# As an install would. With PYTHONDONTWRITEBYTECODE set, every start would compile the source.
+bytecode: .venv/.installed
+	$(BIN)/python -m compileall -q engine events projections master/miniail
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -13,6 +13,7 @@ from .setback import Setback
 if TYPE_CHECKING:
     from .batches import Batches
 
+_LISTING_LAG = 20  # Seconds.
 _NOT_SENT = "the sweep ended before this call's batch was created"
 
 
@@ -37,6 +38,7 @@ class BatchCall:
         self._service, self._rules = service, rules
         self._token, self._requests, self._id, self._is_new = token, requests, id, is_new
         self._sent = self._last_contact = time.monotonic()
+        self._last_sent = time_of(token)
         self._refusal: Setback | None = None
 
     def advance(self, known_ids: Collection[str]) -> BatchNews:
@@ -49,17 +51,24 @@ class BatchCall:
             news = self._service.submit(self._requests, self._token)
             if isinstance(news, Setback):
                 # It may exist all the same, so the next step looks for it.
-                self._refusal, news = news, None
+                self._refusal, self._last_sent, news = news, time.time(), None
         else:
             news = self._service.find(
                 self._token, len(self._requests), time_of(self._token), known_ids
             )
-            if news is None:
+            if news is None and not self._may_yet_appear():
                 return self._never_created()
         if isinstance(news, Setback):
             return self._after(news)
         self._id, self._last_contact = news or self._id, time.monotonic()
         return Created(news) if news else None
+
+    def _may_yet_appear(self) -> bool:
+        """A provider's list can lag behind a creation that we saw no end of."""
+        refusal = self._refusal
+        if refusal and (refusal.fault is faults.RATE_LIMIT or not may_be_an_outage(refusal.fault)):
+            return False
+        return time.time() < self._last_sent + _LISTING_LAG
 
     def _never_created(self) -> BatchNews:
         if self._refusal:

@@ -80,8 +80,7 @@ class HttpProvider(Provider):
             self._policy.replied(key, sent)
             return outcome
         self._cool(key.cohort)
-        decision = self._policy.failed(request, outcome, sent)
-        return self._failure(request, outcome, decision, request_id)
+        return self._after_setback(request, outcome, sent, request_id)
 
     def trouble(self, now: float) -> str:
         if outage := self._policy.outage:
@@ -117,9 +116,7 @@ class HttpProvider(Provider):
         if all(isinstance(line, Setback) and line.fault is faults.RATE_LIMIT for line in lines):
             self._largest_batch = max(len(lines) // 2, 1)  # A limit on the tokens in its queue.
         return [
-            self._failure(request, line, self._policy.failed(request, line, sent))
-            if isinstance(line, Setback)
-            else line
+            self._after_setback(request, line, sent) if isinstance(line, Setback) else line
             for request, line in zip(requests, lines, strict=True)
         ]
 
@@ -161,6 +158,14 @@ class HttpProvider(Provider):
             return True
         self._probe_setback = Setback(outcome.fault, f"a probe: {outcome.summary}", outcome.said)
         return False
+
+    def _after_setback(
+        self, request: Request, setback: Setback, sent: float, request_id: str | None = None
+    ) -> ReplyReceived | Failure:
+        decision = self._policy.failed(request, setback, sent)
+        if decision.action == "fail" and setback.blank:
+            return setback.blank
+        return self._failure(request, setback, decision, request_id)
 
     def _failure(
         self, request: Request, setback: Setback, decision: Decision, request_id: str | None = None

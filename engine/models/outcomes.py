@@ -50,7 +50,7 @@ class Interpreter:
             return Setback(faults.REPLY_TOO_LARGE, draft.excess, usage=billed)
         if draft.break_off:
             return self._unanswered(request, self.of_error(draft.break_off))
-        if draft.unreadable or _is_void(draft):
+        if draft.unreadable or (_is_blank(draft) and draft.finish_reason is None):
             summary = f"the answer from {self._place} holds no reply"
             setback = _billed(Setback(faults.BAD_REPLY, summary, draft.unreadable), draft)
             was_lost = not (draft.has_begun or draft.counts) and delivery.seconds > AT_ONCE
@@ -63,7 +63,12 @@ class Interpreter:
         )
         if is_full and draft.finish_reason == "stop" and not usage.estimated:
             draft.finish_reason = "length"
-        if flaw := _flaw(request, draft, usage):
+        flaw = _flaw(request, draft, usage)
+        if _is_blank(draft) and (flaw is None or flaw.fault is faults.EMPTY_REPLY):
+            blank = self._reply(request, draft, usage, delivery)
+            summary = f"the reply from {self._place} has no text and no tokens"
+            return _billed(Setback(faults.BAD_REPLY, summary, blank=blank), draft)
+        if flaw:
             return flaw._replace(usage=usage, cost=reported_cost(draft.counts))
         return self._reply(request, draft, usage, delivery)
 
@@ -131,15 +136,10 @@ def _has_text(draft: Draft) -> bool:
     return bool(content.strip()) or all(blank in content for blank in " \t\n")
 
 
-def _is_void(draft: Draft) -> bool:
-    """Whether nothing shows that a model ran: no text, no tokens, and no reason to have stopped."""
-    if _has_text(draft) or draft.reasoning.tell() or draft.refusal.tell():
-        return False
-    usage = reported_usage(draft.counts)
-    if draft.finish_reason is None:
-        return not usage.completion_tokens
-    # A made-up `stop` gives itself away by counting not even the prompt.
-    return draft.finish_reason == "stop" and bool(draft.counts) and not usage.total
+def _is_blank(draft: Draft) -> bool:
+    """Whether nothing shows that a model ran: it wrote no text, and no token was counted."""
+    has_written = _has_text(draft) or draft.reasoning.tell() or draft.refusal.tell()
+    return not (has_written or reported_usage(draft.counts).completion_tokens)
 
 
 def _flaw(request: Request, draft: Draft, usage: Usage) -> Setback | None:

@@ -103,7 +103,9 @@ class RetryPolicy:
         self._strikes[key] = _Strikes(before.failures + 1, time.monotonic())
         self._failing_tasks.add(key.task)
         attempts = f" (after {before.failures + 1} attempts)"
-        is_used_up = before.failures >= len(self._model.retry_waits)
+        # One that may be billed gets a single retry for now. The sweep comes back to it last.
+        is_costly = setback.unanswered and self._has_answered
+        is_used_up = before.failures >= len(self._model.retry_waits[: 1 if is_costly else None])
         if is_used_up and self._last_good_call > before.last_at:
             del self._strikes[key]
             self._abandoned_tasks.add(key.task)
@@ -120,16 +122,30 @@ class RetryPolicy:
     def _after_its_own_retries(self, request: Request, setback: Setback, sent: float) -> Decision:
         fault = setback.fault
         spent = retries_spent(request, fault)
+        if fault in _THROTTLING:
+            self._failing_tasks.add(request.conversation.task)
         if spent < (len(self._model.retry_waits) if fault.retries is None else fault.retries):
             wait = self._wait(setback, spent)
             if fault in _THROTTLING:
                 self.pacer.back_off(sent, time.monotonic(), wait)
             return _retry(wait)
-        if self._has_answered and (fault in _THROTTLING or self._has_fallen_silent(fault, sent)):
+        if self._has_answered and fault in _THROTTLING:
+            return self._after_throttling(request.conversation, setback, sent, spent)
+        if self._has_answered and self._has_fallen_silent(fault, sent):
             return self._wait_out(sent, setback)
         if self._completes_streak(request, fault):
             return Decision("stop", " (as for several tasks in a row)")
         return Decision(fault.then, f" (after {spent + 1} attempts)" if spent else "")
+
+    def _after_throttling(self, key: Key, setback: Setback, sent: float, spent: int) -> Decision:
+        """A probe is too small to meet a limit on tokens, so it speaks only against a lone task."""
+        before = self._strikes.get(key)
+        self._strikes[key] = _Strikes(last_at=time.monotonic())
+        if before is None or self._last_reply > before.last_at:
+            return _retry(self._wait(setback, spent))  # Its turn may come.
+        if self._failing_tasks == {key.task} and self._answers_a_probe():
+            return Decision("fail", f" (after {spent + 1} attempts, while a probe is answered)")
+        return self._wait_out(sent, setback)
 
     def _has_fallen_silent(self, fault: CallFault, sent: float) -> bool:
         return fault is faults.TIMEOUT and self._last_reply < sent and not self._answers_a_probe()

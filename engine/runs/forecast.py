@@ -74,7 +74,7 @@ def _from_a_pilot(plan: Plan, projection: Projection) -> Iterator[str]:
 
     error = projection.error or 0
     yield from _costs(plan, scaled(max(1 - error, 0)), scaled(1 + error), scaled(1))
-    method = "with its 95% interval" if projection.error is not None else "too few for an interval"
+    method = "too few for an interval" if projection.error is None else "at 95% confidence"
     yield (
         f"  (for the {counted(projection.new, 'conversation')} with no recorded first reply, "
         f"projected from the {projection.pilot:,} that --reuse measured, {method})"

@@ -70,16 +70,20 @@ def _seen(plan: Plan, model: str, cohort: str, pilots: Sequence[Scores]) -> Iter
         for key, row in scores.rows.items()
         if row.measured and row.tokens and scores.plan.models[key.model].id == plan.models[model].id
     ]
+    spec_tokens = len(plan.cohorts[cohort].spec) // BYTES_PER_TOKEN
     for then, row in [each for each in rows if each[1].key.cohort == cohort] or rows:
         growth = len(plan.cohorts[cohort].spec) - len(then.cohorts[row.key.cohort].spec)
         calls = max(row.turns - row.supplied, 1)
-        usage = _mean_call(row, calls, growth // BYTES_PER_TOKEN)
+        usage = _mean_call(row, calls, growth // BYTES_PER_TOKEN, spec_tokens)
         cost = cost_of(plan.models, model, usage, batch=plan.models[model].batch)
         yield _Seen(row.key.task, calls * usage.total, math.nan if cost is None else calls * cost)
 
 
-def _mean_call(row: Score, calls: int, more_prompt: int) -> Usage:
+def _mean_call(row: Score, calls: int, more_prompt: int, spec_tokens: int) -> Usage:
     prompt = max(round(row.prompt_tokens / calls) + more_prompt, 0)
     cached = min(round(row.cached_tokens / calls), prompt)
     written = min(round(row.cache_write_tokens / calls), prompt - cached)
+    # A pilot pays to write the spec to the cache, which a long run reads nearly every time.
+    read = max(cached, min(cached + written, spec_tokens))
+    cached, written = read, cached + written - read
     return Usage(prompt, round(row.completion_tokens / calls), cached, cache_write_tokens=written)

@@ -31,11 +31,12 @@ class _Pending:
     requests: Sequence[Request]
     batch: Batch
     since: float
+    is_new: bool
     next_step: float = math.inf
 
 
 class Batching:
-    """With `gives_up`, a batch that cannot be reached is written off and bought again."""
+    """With `gives_up`, an earlier sweep's batch that is gone is written off and bought again."""
 
     def __init__(
         self,
@@ -53,12 +54,12 @@ class Batching:
     def submit(self, lane: Lane, now: float) -> None:
         """All that is ready and that the budget allows, in as few batches as may be."""
         budget = self._ledger.budget
-        while lane.ready and budget.allows_a_call and lane.admits(now):
+        while lane.ready and budget.allows_a_call(lane.model) and lane.admits(now):
             token, size = new_token(), lane.provider.batch_size(list(lane.ready))
             requests: list[Request] = []
             calls: list[CallStarted] = []
             seq = 0
-            while len(requests) < size and budget.allows_a_call:
+            while len(requests) < size and budget.allows_a_call(lane.model):
                 requests.append(lane.ready.popleft())
                 calls.append(self._ledger.start_of(requests[-1], token))
                 budget.reserve(calls[-1])
@@ -91,7 +92,7 @@ class Batching:
         batch = lane.provider.batch(
             token, requests, self._state.batch_ids.get(token), is_new=is_new
         )
-        self._pending.append(_Pending(lane, token, calls, requests, batch, self._clock()))
+        self._pending.append(_Pending(lane, token, calls, requests, batch, self._clock(), is_new))
         lane.in_batches += len(calls)
         return self._pending[-1]
 
@@ -106,7 +107,7 @@ class Batching:
 
     def _learn(self, pending: _Pending, news: BatchNews) -> None:
         if isinstance(news, Stuck):
-            if not self._gives_up:
+            if pending.is_new or news.cause == "auth" or not self._gives_up:
                 pending.lane.halt(SweepStopped(news.cause, f"{news.detail} {_WAY_OUT}"))
                 return
             news = [Failure(lost(call), "retry") for call in pending.calls]

@@ -35,39 +35,45 @@ class _Claims:
 
 
 class Budget:
+    """Each of the `models_at_work` may claim only its share of what is left, so none stalls all."""
+
     def __init__(self, state: RunState) -> None:
+        self.models_at_work = 1
         self._state = state
-        self._in_flight = _Claims()
+        self._in_flight = {name: _Claims() for name in state.plan.models}
         self._under_way = {name: _Claims() for name in state.plan.models}
 
     @property
     def is_spent(self) -> bool:
-        return not self._is_under()
+        return not self._has_room_for([])
 
-    @property
-    def allows_a_call(self) -> bool:
-        return self._is_under(self._in_flight.total)
+    def allows_a_call(self, model: str) -> bool:
+        claims = self._in_flight
+        return self._has_room_for(claims.values()) and self._is_within_share(claims[model])
 
-    def allows_a_newcomer(self, models: Iterable[str]) -> bool:
-        """Only with a call to spare for each of their conversations, so that repairs go first."""
-        return self._is_under(*(self._under_way[name].total for name in models))
+    def allows_a_newcomer(self, model: str) -> bool:
+        """Only with a call to spare for each of its conversations, so that repairs go first."""
+        return self._is_within_share(self._under_way[model])
 
     def expect(self, call: CallStarted) -> None:
         self._under_way[call.conversation.model].set(call.conversation, _worst_case(call))
 
     def reserve(self, call: CallStarted) -> None:
-        self._in_flight.set(call.conversation, _worst_case(call))
+        self._in_flight[call.conversation.model].set(call.conversation, _worst_case(call))
 
     def release(self, key: Key) -> None:
-        self._in_flight.set(key, None)
+        self._in_flight[key.model].set(key, None)
 
     def forget(self, key: Key) -> None:
         self._under_way[key.model].set(key, None)
 
-    def _is_under(self, *claims: _Amount) -> bool:
+    def _is_within_share(self, claims: _Claims) -> bool:
+        return self._has_room_for([claims] * self.models_at_work)
+
+    def _has_room_for(self, claims: Iterable[_Claims]) -> bool:
         spent, settings = self._state.scores.spent, self._state.plan.settings
         tokens, money = spent.tokens, spent.money
-        for claim in claims:
-            tokens, money = tokens + claim.tokens, money + claim.money
+        for each in claims:
+            tokens, money = tokens + each.total.tokens, money + each.total.money
         cost_budget = math.inf if settings.cost_budget is None else settings.cost_budget
         return tokens < settings.token_budget and money < cost_budget

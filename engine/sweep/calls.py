@@ -29,8 +29,9 @@ class Calls:
 
     def _start(self, lane: Lane, now: float) -> bool:
         budget = self._ledger.budget
-        may_go = lane.ready and self.in_flight < self._concurrency and budget.allows_a_call
-        if not (may_go and lane.admits(now)):
+        if not lane.ready or self.in_flight >= self._concurrency:
+            return False
+        if not (budget.allows_a_call(lane.model) and lane.admits(now)):
             return False
         request = lane.ready.popleft()
         call = self._ledger.start_of(request)

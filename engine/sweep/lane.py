@@ -18,7 +18,8 @@ class Lane:
     `wake_at` is when a request that waits may next go.
     """
 
-    def __init__(self, provider: Provider, is_batched: bool) -> None:
+    def __init__(self, model: str, provider: Provider, is_batched: bool) -> None:
+        self.model = model
         self.provider = provider
         self.is_batched = is_batched
         self.in_batches = 0

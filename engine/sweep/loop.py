@@ -76,7 +76,7 @@ class Sweep:
         self._calls = Calls(plan.settings.concurrency, ledger, journal, inbox)
         self._batching = Batching(state, ledger, journal, inbox, effects.clock, schedule.retry_all)
         self._lanes = {
-            name: Lane(provider, plan.models[name].batch and provider.may_be_billed)
+            name: Lane(name, provider, plan.models[name].batch and provider.may_be_billed)
             for name, provider in effects.providers.items()
         }
         # Enough to keep both the models and the cores busy, and no more in memory.
@@ -169,7 +169,7 @@ class Sweep:
     def _start_one(self, now: float) -> bool:
         """Start the calls that may go, and then one conversation or look. False if none may."""
         self._start_calls(now)
-        free = {name: lane for name, lane in self._lanes.items() if not lane.is_held(now)}
+        free = {name: lane for name, lane in self._lanes.items() if self._is_free(lane, now)}
         if not self._has_room(free):
             return False
         waiting = next((lane.set_aside for lane in free.values() if lane.set_aside), None)
@@ -190,6 +190,7 @@ class Sweep:
             for lane in self._lanes.values()
             if not lane.stop and (self._schedule or lane.under_way or lane.set_aside)
         ]
+        self._budget.models_at_work = max(len(lanes), 1)
         for lane in lanes:
             lane.wake(now)
             while lane.ready and self._budget.is_spent:
@@ -203,16 +204,23 @@ class Sweep:
             if lane.is_batched and not lane.stop and 0 < lane.under_way == len(lane.ready):
                 others = (each for each in lanes if not (each.is_batched or each.is_held(now)))
                 may_grow = self._schedule and any(each.under_way for each in others)
-                if not (may_grow and self._budget.allows_a_newcomer(self._lanes)):
+                if not (may_grow and self._budget.allows_a_newcomer(lane.model)):
                     self._batching.submit(lane, now)
         self._batching.poll(now)
+
+    def _is_free(self, lane: Lane, now: float) -> bool:
+        """Whether others keep pace with it. They do not wait for a batch to free its budget."""
+        budget = self._budget
+        is_full = lane.is_batched and not (budget.is_spent or budget.allows_a_newcomer(lane.model))
+        return not (is_full or lane.is_held(now))
 
     def _has_room(self, free: Mapping[str, Lane]) -> bool:
         """Only the budget limits how many conversations wait for a batch."""
         direct = [lane for lane in free.values() if not lane.is_batched]
         if not free or any(lane.ready for lane in direct):
             return False
-        affordable = self._budget.allows_a_newcomer(free) or self._budget.is_spent
+        budget = self._budget
+        affordable = budget.is_spent or all(budget.allows_a_newcomer(ln.model) for ln in direct)
         return affordable and sum(lane.under_way for lane in direct) < self._room
 
     def _take_up(self, key: Key) -> None:
@@ -276,6 +284,8 @@ class Sweep:
             lane.halt(SweepStopped(cause, detail))
         elif cause == "context_overflow" and conversation.has_been_answered():
             self._end(key, "context_limit", cause, detail)
+        elif failure.event.unanswered and cause != "timeout" and self._schedule.defer(key):
+            self._release(key)
         else:
             self._end(key, "api_failure", cause, detail)
 

@@ -70,7 +70,11 @@ class Recall:
     def _index(self, replay: Replay) -> None:
         before = replay.end
         for event in replay:
-            if isinstance(event, ReplyReceived) and event.origin != "task":
+            if (
+                isinstance(event, ReplyReceived)
+                and event.origin != "task"
+                and not _may_be_an_outage(event)
+            ):
                 key, plan = event.conversation, replay.state.plan
                 # Format 1 kept no digests.
                 sent = event.request or _request_after(plan, key, replay.state.open[key].turns)
@@ -89,3 +93,10 @@ def _identity(plan: Plan, key: Key, turn: int, sent: str) -> str:
     if plan.mock is not None:
         terms["endpoint"] = entry_for(plan, key, turn)
     return digest([terms, sent, key.sample])
+
+
+def _may_be_an_outage(reply: ReplyReceived) -> bool:
+    """Format 1, whose replies have no digest, took a server's blanks for the model's answers."""
+    has_tokens = reply.usage.completion_tokens and not reply.usage.estimated
+    is_blank = not (reply.content or reply.reasoning or has_tokens)
+    return is_blank and reply.origin == "model" and not reply.request

@@ -26,6 +26,8 @@ class Schedule:
         self._keys = deque(_due(state, state.plan.models if retry_all else asked_anew))
         # The sweep collects these by itself, before it asks for a key.
         self._in_batches = {key for key, each in state.open.items() if each.is_in_a_batch}
+        self._deferred: deque[Key] = deque()
+        self._ever_deferred: set[Key] = set()
         self._places: dict[str, int] = {}
         self._looks: deque[int] = deque()
         if state.plan.settings.stop_early:
@@ -35,14 +37,22 @@ class Schedule:
             self._keys = deque(sorted(self._keys, key=self._looks_before))
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._keys) + len(self._deferred)
 
     def next_key(self) -> Key | None:
         while self._keys and not self._looks_before(self._keys[0]):
             key = self._keys.popleft()
             if self._scores.rows[key].status != "skipped" and key not in self._in_batches:
                 return key
-        return None
+        return self._deferred.popleft() if self._deferred else None
+
+    def defer(self, key: Key) -> bool:
+        """Come back to it after all other work, but only once."""
+        is_first = key not in self._ever_deferred
+        if is_first:
+            self._ever_deferred.add(key)
+            self._deferred.append(key)
+        return is_first
 
     def next_look(self) -> LookTaken | None:
         """For a sweep with nothing under way. None if some conversation has yet to end."""

@@ -60,8 +60,11 @@ class Arm:
                 )
                 return Outcomes(turns_green, top=allowed)
             case "tokens":
+                # Of replies alone: what a failed call was billed says nothing of the model.
                 rows = self.rows if self.scores.plan.imported is None else []
-                return Outcomes((r.key.task, r.tokens if r.measured else None) for r in rows)
+                return Outcomes(
+                    (r.key.task, sum(r.turn_tokens) if r.measured else None) for r in rows
+                )
 
     def _is_supplied(self, row: Score) -> bool:
         if row.turns:

@@ -86,6 +86,8 @@ def spending_text(scores: Scores) -> str:
     if total.tokens:
         price = f" and {total.money()}" if total.cost else ""
         sentences.append(f"In all: {counted(total.tokens, 'token')}{price}.")
+    if total.tokens and scores.reused_replies:
+        sentences.append("That counts the reused replies, which this run did not pay for.")
     if total.cached:
         saving = "" if total.saved() == MISSING else f", which saved {total.saved()}"
         sentences.append(f"Of the prompts, {total.cached_share()} came from the cache{saving}.")

@@ -24,7 +24,7 @@ def status_text(scores: Scores, running: bool) -> str:
         budget = f" (budget {money(settings.cost_budget, unit)})" if settings.cost_budget else ""
         lines.append(f"money: {money(spent.money, unit)}{budget}")
     if scores.unanswered.calls:
-        lines.append(unanswered_text(scores))
+        lines.append(f"that includes {unanswered_text(scores)}")
     if skipped:
         lines.append(f"skipped by --stop-early: {skipped:,}; `resume --to-end` runs them")
     if scores.reused_replies:

@@ -1,9 +1,7 @@
 """Each error that providers send is retried, fails a conversation or stops the sweep."""
 
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from email.utils import formatdate
 
 import pytest
 from fake_provider import (
@@ -207,7 +205,7 @@ def test_the_requested_wait_is_obeyed(step, wait):
     assert wait <= ask_once(step).event.retry_in <= 1.25 * wait + 0.001
 
 
-@pytest.mark.parametrize("wait", ["301", "9" * 400, formatdate(time.time() + 86400, usegmt=True)])
+@pytest.mark.parametrize("wait", ["301", "9" * 400, "Fri, 01 Jan 2100 00:00:00 GMT"])
 def test_too_long_a_wait_stops_the_sweep(wait):
     assert verdict(ask_once(error(429, headers={"Retry-After": wait}))) == ("rate_limit", "stop")
 

@@ -71,7 +71,7 @@ def test_a_second_interrupt_keeps_what_came_and_leaves_the_call_in_flight(study,
         harness("resume", run)
     assert len(server.requests) == 3
     assert run.text("scores.csv").endswith("sh,t,false,2,20,10,output,green\n")
-    assert "never answered: 1 call" in harness("status", run).stdout
+    assert "1 call never answered" in harness("status", run).stdout
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])

@@ -1,10 +1,13 @@
 """Sweeps in batches, against a server that keeps a bill."""
 
+import threading
+
 import pytest
 from billing_provider import BillingProvider
 from fake_provider import drop, error
 from study import Run, harness, started, wait_for
 from xmodel_harness.engine import api
+from xmodel_harness.engine.models import batch_call
 
 APIS = ["chat", "messages", "responses"]
 
@@ -42,7 +45,8 @@ def test_each_round_is_one_batch_at_half_the_price(study, dialect):
 
 @pytest.mark.parametrize("dialect", ["chat", "messages"])
 @pytest.mark.parametrize("moment", ["before it exists", "before its id is logged", "while it runs"])
-def test_a_kill_buys_no_batch_twice(study, dialect, moment):
+def test_a_kill_buys_no_batch_twice(study, dialect, moment, monkeypatch):
+    monkeypatch.setattr(batch_call, "_LISTING_LAG", 0)
     with BillingProvider(right_on_turn_two) as server:
         in_batches(study, server, dialect)
         server.hold = True
@@ -70,11 +74,15 @@ def test_a_kill_buys_no_batch_twice(study, dialect, moment):
 
 def test_a_batch_whose_creation_was_never_confirmed_is_found(study):
     def create_and_hang_up(handler):
-        if creates_a_batch(handler) and not server.batches:
+        if creates_a_batch(handler) and not hidden:
             handler.usual_step()
+            hidden.update(server.batches)
+            server.batches.clear()  # As a list that lags.
+            threading.Timer(1, server.batches.update, [hidden]).start()
             return drop
         return None
 
+    hidden = {}
     with BillingProvider(right_on_turn_two) as server:
         in_batches(study, server, "chat")
         server.intercept = create_and_hang_up
@@ -125,6 +133,25 @@ def test_a_batch_that_is_gone_is_kept_until_the_user_gives_it_up(study):
         assert api.resume(run).stop.detail and len(server.batches) == 1
         result = api.resume(run, retry_all=True)
     assert run.status == "ok" and result.scores.unanswered.calls == 6
+
+
+@pytest.mark.parametrize(("status", "batches"), [(404, 2), (401, 1)])
+def test_only_an_old_batch_is_given_up_and_never_for_a_bad_key(study, status, batches):
+    with BillingProvider(right_on_turn_two) as server:
+        in_batches(study, server, "chat")
+        server.intercept = lambda handler: error(status) if "batch-" in handler.path else None
+        _, run = sweep(study)
+        assert api.resume(run, retry_all=True).stop.detail
+    assert len(server.batches) == batches
+
+
+def test_a_pending_batch_leaves_a_share_of_the_budget_to_other_models(study):
+    with BillingProvider(lambda _: "echo ok") as server:
+        in_batches(study, server, "chat", tasks=30)
+        study.settings["models"]["live"] = {"base_url": server.url, "max_tokens": 100}
+        server.hold = True
+        with started(*study.arguments("--token-budget", 2000)) as (_, run):
+            wait_for(lambda: len(run.events("conversation_ended")) == 30, patience=30)
 
 
 def test_one_call_warms_a_long_spec_before_the_others_start(study):

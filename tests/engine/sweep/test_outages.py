@@ -4,7 +4,7 @@ import time
 
 import pytest
 import structlog
-from fake_provider import FakeProvider, completion, drop, error, hang, respond
+from fake_provider import FakeProvider, completion, drop, error, hang, respond, stream
 from study import Run, wait_for
 from xmodel_harness.engine import api
 from xmodel_harness.engine.models import outage
@@ -13,6 +13,7 @@ from xmodel_harness.engine.sweep import lane
 
 RIGHT = completion("echo ok")
 BLANK = respond(200, {"choices": [{"message": {"content": None}, "finish_reason": None}]})
+EMPTY = completion("", usage={"prompt_tokens": 10, "completion_tokens": 0})
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +47,8 @@ def failing_on(word, fault):
 
 @pytest.mark.parametrize(
     "fault",
-    [error(503), error(429, headers={"Retry-After": "0"}), error(529), drop, BLANK, hang],
-    ids=["503", "429", "529", "dropped", "blank", "silent"],
+    [error(503), error(429, headers={"Retry-After": "0"}), error(529), drop, BLANK, EMPTY, hang],
+    ids=["503", "429", "529", "dropped", "blank", "empty", "silent"],
 )
 def test_an_outage_is_waited_out_with_few_calls(study, fault):
     with FakeProvider(down_for(0.8, fault)) as server, structlog.testing.capture_logs() as notices:
@@ -77,6 +78,29 @@ def test_a_prompt_that_always_fails_costs_only_its_own_conversation(study, tasks
     assert again.scores.spent.tokens == 15 * (tasks - 1 + again.scores.probes.calls)
 
 
+def test_a_blank_that_recurs_while_others_are_answered_is_the_models_own(study):
+    with FakeProvider(failing_on("Solve t0.", EMPTY)) as server:
+        study.serve(server.url)
+        _, run = sweep(study, 2, max_turns=1)
+    assert run.column("error_classes") == ["no_code", ""]
+
+
+def test_a_rate_limit_that_meets_one_task_alone_is_no_outage(study):
+    with FakeProvider(failing_on("Solve t0.", error(429, headers={"Retry-After": "0"}))) as server:
+        study.serve(server.url)
+        _, run = sweep(study, 3)
+    assert run.column("final_status") == ["api_failure", "green", "green"]
+
+
+def test_a_stream_that_always_breaks_is_tried_little_and_again_last(study):
+    with FakeProvider(failing_on("Solve t19.", stream({"choices": []}, is_broken=True))) as server:
+        study.serve(server.url)
+        result, run = sweep(study, 30, concurrency=1)
+    assert run.column("final_status").count("green") == 29
+    assert 4 <= result.scores.unanswered.calls <= 6
+    assert "Solve t19." in str(server.requests[-1].body)
+
+
 @pytest.mark.parametrize("fault", [error(401), error(503), hang], ids=["key", "down", "silent"])
 def test_one_models_trouble_does_not_stop_the_others(study, fault, monkeypatch):
     monkeypatch.setattr(lane, "_STALL", 0.1)
@@ -90,7 +114,7 @@ def test_one_models_trouble_does_not_stop_the_others(study, fault, monkeypatch):
 
     trouble = silent_until_the_other_is_done if fault is hang else refuse_once_the_other_is_done
     with FakeProvider(RIGHT) as well, FakeProvider(RIGHT, trouble) as ill:
-        study.serve(ill.url, retry_waits=[0.05] * 3, patience=60)
+        study.serve(ill.url, retry_waits=[0.05] * 3, patience=60, max_tokens=300_000)
         study.settings["models"]["well"] = {"base_url": well.url}
         result, run = sweep(study, 30, concurrency=3)
     assert [row["final_status"] for row in run.rows if row["model"] == "well"] == ["green"] * 30
