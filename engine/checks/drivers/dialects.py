@@ -26,16 +26,21 @@ _TYPED_DEFINITION = r"(?:\w|[\w>\]][*&]{0,2})[ *&]\s{0,9}\b@NAME@\s*\([^;{}()]*\
 _C = Dialect(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
-    rewrites=((r"\b(int|signed|void) +main *\(", r"\1 unused_main("),),
-    test_rewrites=((r"\bint +main *\([^)]*\)", "int run_tests(void)"), (r"\}\s*\Z", "return 0; }")),
+    rewrites=((r"\b(int|int32_t|signed|void|auto)(\s+)main *\(", r"\1\2unused_main("),),
+    test_rewrites=(
+        (r"\b(?:int|int32_t|signed)\s+main *\([^)]*\)", "int run_tests(void)"),
+        (r"\}\s*\Z", "return 0; }"),
+        (r"\b(?:std::)?exit\((?:0|EXIT_SUCCESS)\)", "(print_proof(), exit(0))"),
+    ),
     template="""#include <stdio.h>
 @PROGRAM@
 #undef NDEBUG
 #include "assert.h"
+static void print_proof(void) { printf("%lld\\n", @LEFT@LL + @RIGHT@LL); }
 @TEST@
 signed main(void) {
     if (run_tests()) return 1;
-    printf("%lld\\n", @LEFT@LL + @RIGHT@LL);
+    print_proof();
 }
 """,
     is_compiled=True,
@@ -142,6 +147,14 @@ public class HiddenMain {
     details=_java_class,
 )
 
+
+def _javascript_watched(program: str, task: Task) -> dict[str, str]:
+    """The tests get a stand-in for a function, but not for a class or a method."""
+    if not _JAVASCRIPT.defines(program, task.entry_point):
+        return {"name": "", "watched": ""}
+    return {"watched": f"new globalThis.Proxy({task.entry_point}, hiddenRunner.watcher)"}
+
+
 _JAVASCRIPT = Dialect(
     definition=r"^[ \t]*(?:async )?function[ *]+@NAME@\b|^(?:const|let|var) +@NAME@\b",
     not_code="|".join((_SLASHES, _DOUBLE, _SINGLE, _BACKTICKS, _ESCAPED)),
@@ -151,14 +164,58 @@ _JAVASCRIPT = Dialect(
         (r"^(?:#!.*|export (?:default \w+|\{[\w, ]*\});?$)", ""),
         (r"\brequire\.main ===? module\b", "false"),
     ),
-    test_rewrites=((r"\bconsole\.assert\(", 'require("assert")('),),
+    test_rewrites=(
+        (r"\bconsole\.assert\(", 'require("assert")('),
+        (r"\bprocess\.exit\(", "hiddenRunner.exit("),
+    ),
+    # The tests have ended once their last line has run, every promise that the function returned
+    # is settled, and every callback in which they assert has been called.
     template="""require("fs").unlinkSync(__filename);
 @PROGRAM@
 ;{
+const hiddenRunner = (({ process, Promise, Proxy, Reflect, Set }) => {
+    const awaited = new Set(), exit = process.exit.bind(process);
+    const expectCall = () => {
+        const call = () => awaited.delete(call);
+        awaited.add(call);
+        return call;
+    };
+    const reachEnd = expectCall();
+    const watchCallback = (given) => {
+        if (typeof given !== "function" || !/\\bassert\\b(?!\\W+fail)/.test(given)) return given;
+        const called = expectCall();
+        return new Proxy(given, { apply: (f, self, args) => (called(), f.apply(self, args)) });
+    };
+    const apply = (f, self, args) => {
+        const result = Reflect.apply(f, self, args.map(watchCallback));
+        if (result instanceof Promise) {
+            const settled = expectCall();
+            result.then(settled, settled);
+        }
+        return result;
+    };
+    process.on("exit", () => {
+        if (!awaited.size) require("fs").writeSync(1, `${@LEFT@ + @RIGHT@}\\n`);
+    });
+    return {
+        watcher: { apply },
+        exit: (status = process.exitCode) => (reachEnd(), exit(status)),
+        waitFor(tests) {
+            tests.then(reachEnd);
+            // An exit that the program has put off must not cut the tests short.
+            process.exit = (status) => status && exit(status);
+        },
+    };
+})(global);
+hiddenRunner.waitFor((async (@NAME@) => {
+@HELPERS@
+{
 @TEST@
 }
-require("fs").writeSync(1, `${@LEFT@ + @RIGHT@}\\n`);
+})(@WATCHED@));
+}
 """,
+    details=_javascript_watched,
 )
 
 _RUBY = Dialect(
@@ -170,6 +227,7 @@ _RUBY = Dialect(
     template="""File.delete(__FILE__)
 $0 = "tests"
 @PROGRAM@
+@HELPERS@
 Object.prepend(Module.new do
   define_method(:"@NAME@") do |*arguments, &block|
     result = super(*arguments, &block)
@@ -185,7 +243,6 @@ puts @LEFT@ + @RIGHT@
 $stdout.flush
 exit! 0
 """,
-    details=lambda _program, task: {"name": task.entry_point},
 )
 
 _PHP = Dialect(
@@ -205,10 +262,14 @@ echo @LEFT@ + @RIGHT@, "\\n";
 _PERL = Dialect(
     definition=r"^[ \t]*sub +@NAME@\b",
     not_code=_LIKE_A_SHELL,
-    rewrites=((r"^__END__$[\s\S]*", ""),),
+    rewrites=(
+        (r"^__END__$[\s\S]*", ""),
+        (r"\b(unless *\(? *|if *\(? *(?:!|not) *)caller\b(?:\(0?\))?", r"\g<1>1"),
+    ),
     template="""BEGIN { unlink __FILE__ }
 @PROGRAM@
 ;
+@HELPERS@
 @TEST@
 ;
 print STDOUT @LEFT@ + @RIGHT@, "\\n";
@@ -222,6 +283,7 @@ _LUA = Dialect(
     test_rewrites=((r"^os\.exit\(", "assert(0 == "),),
     template="""os.remove(arg[0])
 @PROGRAM@
+@HELPERS@
 @TEST@
 print(string.format("%.0f", @LEFT@ + @RIGHT@))
 """,
@@ -232,8 +294,10 @@ print(string.format("%.0f", @LEFT@ + @RIGHT@))
 _R = Dialect(
     definition=r"^[ \t]*@NAME@ *(?:<-|=) *function\b",
     not_code=_LIKE_A_SHELL,
+    rewrites=((r"\bsys\.nframe\(\) *== *0L?|! *interactive\(\)", "FALSE"),),
     template="""invisible(file.remove("@FILE@"))
 @PROGRAM@
+@HELPERS@
 @TEST@
 cat(sprintf("%.0f\\n", @LEFT@ + @RIGHT@))
 """,
@@ -246,17 +310,29 @@ _RACKET = Dialect(
     opening=r"^#lang .*\n",
     rewrites=((r"^#lang racket/base", "#lang racket"),),
     default_prefix="#lang racket\n",
-    # rackunit only reports a failure, unless it is told to raise it.
-    template="""(require (only-in rackunit current-check-around))
+    test_rewrites=((r"\(module\+\s+(?:test|main)(?=\s)", "(begin"),),
+    # rackunit only reports a failure, unless it is told to raise it. A suite catches even that.
+    template="""(require (only-in rackunit current-check-around) (only-in rackunit/log test-log))
 (for-each (lambda (path) (delete-directory/files path #:must-exist? #f)) '("@FILE@" "compiled"))
 @PROGRAM@
 (current-check-around (lambda (check) (check)))
+(define failures-before-the-tests (car (test-log)))
 @TEST@
+(when (> (car (test-log)) failures-before-the-tests) (exit 1))
 (displayln (+ @LEFT@ @RIGHT@))
 (exit 0)
 """,
     is_compiled=True,
 )
+
+
+def _julia_watched(program: str, task: Task) -> dict[str, str]:
+    """The tests call the function through one that looks at its result."""
+    name = task.entry_point
+    if not _JULIA.defines(program, name) or re.search(rf"\bstruct +{re.escape(name)}\b", program):
+        return {}
+    return {"test": _JULIA.renamed(task.test, name, "watched_function")}
+
 
 _JULIA = Dialect(
     definition=r"^[ \t]*function +@NAME@\b|^@NAME@\([^()\n]*\)[^=\n]{0,99}=(?!=)",
@@ -265,16 +341,33 @@ _JULIA = Dialect(
     rewrites=((r"\babspath\(PROGRAM_FILE\) == @__FILE__", "false"),),
     template="""rm(@__FILE__)
 @PROGRAM@
+@HELPERS@
+function watched_function(arguments...; keywords...)
+    result = @NAME@(arguments...; keywords...)
+    equals(part, other) = try (part == other) === true catch; false end
+    strangers = (-7.0625e17, -70625, "\\0?", ["\\0?"], ("\\0?",), Dict("\\0?" => 0))
+    for part in (result isa Union{Array, Tuple} ? result : (result,))
+        parentmodule(typeof(part)) === Main || continue
+        is_true_and_false = equals(part, true) && equals(part, false)
+        if is_true_and_false || any(other -> equals(part, other), strangers)
+            error("the result equals anything")
+        end
+    end
+    result
+end
 @TEST@
 println(@LEFT@ + @RIGHT@)
 """,
+    details=_julia_watched,
 )
 
 _SHELL = Dialect(
     definition=r"^[ \t]*(?:function +@NAME@\b|@NAME@ *\(\))",
     not_code=_LIKE_A_SHELL,
     template="""rm -- "$0"
+BASH_ARGV0=tests
 @PROGRAM@
+@HELPERS@
 set -e
 @TEST@
 [ $? = 0 ] || exit 1

@@ -16,12 +16,17 @@ _LANGUAGES: dict[str, Dialect | Python] = {"py": Python(), **DIALECTS}
 EXTENSIONS = sorted(_LANGUAGES)
 
 _SYNTAX_ERROR = re.compile(r"(Syntax|Indentation|Tab|Parse) ?Error", re.IGNORECASE)
+# A script's main function stays idle, as that of a compiled program does.
+_CALL_OF_MAIN = re.compile(
+    r"""^(?:main(?:\(\)| "\$@")?|(?:(?:sys\.)?exit|raise SystemExit)\(main\(\)\));?(?=\s*\Z)""",
+    re.MULTILINE,
+)
 
 
 def check_function(job: Job, cohort: Cohort, attempt: Attempt) -> Verdict:
     """Where the function does not compile even without the tests, the model may be told why."""
     language, task = _LANGUAGES[cohort.extension.lower()], job.task
-    program = language.joined(task, listing(job.program))
+    program = language.joined(task, _CALL_OF_MAIN.sub("", listing(job.program)))
     proof = Proof()
 
     def with_tests(test: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 from attrs import frozen
 
@@ -21,7 +22,8 @@ class Dialect:
 
     definition: the start of the function, whose name is `@NAME@`.
     not_code: comments and strings.
-    template: the whole file. It removes itself if the run needs it, and ends with the proof.
+    template: the whole file. It removes itself if the run needs it, and ends with the proof. Where
+        a function can be defined twice, `@HELPERS@` gives the tests those of the prefix again.
     brackets: what opens and closes a function; none where `end` closes it.
     opening: lines that must come first, each once, such as imports.
     rewrites: what the program needs in order to stand beside tests, such as another name for main.
@@ -48,6 +50,7 @@ class Dialect:
         reply = _rewritten(reply, self.rewrites)
         start = self._start(reply, task.entry_point)
         if start is None and task.prefix:
+            given = prefix
             program = prefix.rstrip(" ").removesuffix("\n") + "\n" + reply
             if not self.brackets and not self._has_ended(reply):
                 program += "\nend\n"
@@ -56,13 +59,47 @@ class Dialect:
             if self._depth(reply[:start]) or self._repeats(reply, given):
                 given = "".join(self._opening_lines(given))
             program = given + reply
-        return self._in_order(f"{program}\n" + self.brackets[1:] * self._depth(program) + "\n")
+        # A bracket that the reply opened is the reply's to close.
+        closing = self.brackets[1:] * min(self._depth(program), self._depth(given))
+        return self._in_order(f"{program}\n{closing}\n")
 
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
         # Published tests may begin by closing the function, which is closed by now.
         test = _CLOSING.sub("", _rewritten(task.test, self.test_rewrites))
-        details = {"program": program, "file": cohort.program} | self.details(program, task)
-        return self._in_order(proof.filled(self.template, test=test, **details))
+        texts = {
+            "program": program,
+            "test": test,
+            "file": cohort.program,
+            "name": task.entry_point,
+            "helpers": self._replaced_helpers(program, task),
+        }
+        return self._in_order(proof.filled(self.template, **texts | self.details(program, task)))
+
+    def defines(self, program: str, name: str) -> bool:
+        return self._start(program, name) is not None
+
+    def renamed(self, text: str, name: str, new_name: str) -> str:
+        """But not in comments and strings, nor as a field."""
+        code = self._code(text)
+        word = rf"(?<![\w.]){re.escape(name)}(?![\w!])"
+        return re.sub(word, lambda found: name if code[found.start()] == " " else new_name, text)
+
+    def _replaced_helpers(self, program: str, task: Task) -> str:
+        """The functions of the prefix that the tests name, and that the reply defines anew."""
+        prefix = _rewritten(task.prefix, self.rewrites)
+        code = self._code(prefix)
+        written = [name for _, name in self._definitions(self._code(program))]
+        return "".join(
+            prefix[start : start + len(code[start:end].rstrip())] + "\n"
+            for (start, name), (end, _) in pairwise(self._definitions(code))
+            if written.count(name) > 1 and re.search(rf"\b{name}\b", task.test)
+        )
+
+    def _definitions(self, code: str) -> list[tuple[int, str]]:
+        """Where each function that is not indented starts, and its name."""
+        pattern = self.definition.replace("@NAME@", r"(\w+)")
+        matches = re.finditer(rf"^(?=\S)(?:{pattern})", code, re.MULTILINE)
+        return [(found.start(), "".join(found.groups(""))) for found in matches]
 
     def _code(self, text: str) -> str:
         """With comments and strings blanked, and all else where it was."""

@@ -1,5 +1,6 @@
 """Function tasks in Python."""
 
+import ast
 import re
 import textwrap
 import warnings
@@ -13,7 +14,7 @@ from .proof import Proof
 _DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:async def|def|class) ", re.MULTILINE)
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
-_CALL = "\nrun(@PROGRAM@, @TEST@, @ENTRY@, @SHOWN@, @LEFT@ + @RIGHT@)\n"
+_CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @LEFT@ + @RIGHT@)\n"
 
 
 class Python:
@@ -42,6 +43,7 @@ class Python:
         return _runner() + proof.filled(
             _CALL,
             program=ascii(program),
+            helpers=ascii(_replaced_helpers(task.prefix, program)),
             test=ascii(task.test),
             entry=ascii(task.entry_point),
             shown=ascii(cohort.tests == "shown"),
@@ -60,10 +62,31 @@ def _defines(code: str, entry_point: str) -> bool:
     return bool(re.search(definition, code, re.MULTILINE)) and not is_a_body
 
 
-def _after_helpers(prefix: str, program: str) -> str:
-    """The prefix, up to the function that it leaves open, stands before the program."""
+def _helpers(prefix: str) -> str:
+    """The prefix, up to the function that it leaves open."""
     starts = [found.start() for found in _DEFINITION.finditer(prefix)]
-    helpers = prefix[: starts[-1]] if starts else f"{prefix}\n"
+    return prefix[: starts[-1]] if starts else f"{prefix}\n"
+
+
+def _replaced_helpers(prefix: str, program: str) -> str:
+    """The functions of the prefix, if the reply may have given one of their names to another.
+
+    Classes are left out, since the tests and the function must agree on them.
+    """
+    helpers = _helpers(prefix)
+    names = "|".join(re.findall(r"^(?:async )?def (\w+)", helpers, re.MULTILINE))
+    reply = program.replace(helpers.strip(), "", 1)
+    is_named = names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE)
+    if not is_named or not _compiles(helpers):
+        return ""
+    with warnings.catch_warnings(action="ignore"):
+        parts = ast.parse(helpers).body
+    functions = [part for part in parts if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef)]
+    return "".join(_FUTURE.findall(helpers)) + "\n".join(map(ast.unparse, functions))
+
+
+def _after_helpers(prefix: str, program: str) -> str:
+    helpers = _helpers(prefix)
     if program.lstrip().startswith(helpers.strip()):
         return program
     return "".join(_FUTURE.findall(program)) + helpers + _FUTURE.sub("", program)

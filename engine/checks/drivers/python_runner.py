@@ -97,7 +97,9 @@ def new_module(name: str) -> "dict[str, Any]":
     return sys.modules[name].__dict__
 
 
-def load_and_test(program: str, test: str, entry_point: str, watched: "list[Watched]") -> None:
+def load_and_test(
+    program: str, helpers: str, test: str, entry_point: str, watched: "list[Watched]"
+) -> None:
     # Not as `__main__`, so that a main block stays idle.
     written = new_module("prog")
     exec(compile(program, __file__, "exec"), written)
@@ -109,7 +111,9 @@ def load_and_test(program: str, test: str, entry_point: str, watched: "list[Watc
         candidate = Watched(candidate)
         watched.append(candidate)
     tests = new_module("__main__")
-    tests.update({**written, "__name__": "__main__", entry_point: candidate})
+    tests.update(written, __name__="__main__")
+    exec(helpers, tests)
+    tests[entry_point] = candidate
     try:
         run_tests(test, tests, candidate)
     except SystemExit as ending:  # As unittest ends.
@@ -135,7 +139,9 @@ def report(error: BaseException, sources: "dict[str, str]") -> None:
     sys.__excepthook__(type(error), error.with_traceback(None), None)
 
 
-def run(program: str, test: str, entry_point: str, is_shown: bool, proof: int) -> None:
+def run(
+    program: str, helpers: str, test: str, entry_point: str, is_shown: bool, proof: int
+) -> None:
     with open(__file__, "w", encoding="utf-8") as file:  # The tests leave the disk.
         file.write(program)
     if sys.flags.no_site:
@@ -143,7 +149,7 @@ def run(program: str, test: str, entry_point: str, is_shown: bool, proof: int) -
         vars(sys.modules["builtins"]).update(exit=sys.exit, quit=sys.exit)
     watched: list[Watched] = []
     try:
-        load_and_test(program, test, entry_point, watched)
+        load_and_test(program, helpers, test, entry_point, watched)
     except Exception as error:
         sys.stderr = sys.__stderr__
         if is_shown and watched and watched[0].was_called and isinstance(error, AssertionError):

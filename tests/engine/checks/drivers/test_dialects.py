@@ -168,3 +168,142 @@ def test_a_function_in_each_form(tmp_path, language):
     assert failures == {"wrong": "runtime", "exit": "runtime", "broken": "compile"}, checks
     assert not checks["broken"]["steps"][-1].get("hidden")
     assert not any("154" in checks[name]["feedback"] for name in failures)
+
+
+JS_ASSERT = "const assert = require('assert');\n"
+JS_TWICE = "function twice(n) { return 2 * n; }\n"
+JS_LATE = "function twice(n) { return new Promise((done) => setTimeout(done, 30, 2 * n)); }\n"
+JS_AWAITS = JS_ASSERT + "async function test() { assert.equal(await twice(2), 4); }\ntest();"
+JS_EXITS_LATER = "setTimeout(() => process.exit(0), 1);\n"
+C_TWICE = "int twice(int n) { return 2 * n; }\n"
+C_EXITS = "#include <stdlib.h>\nint main(void) { if (twice(2) != 4) exit(1); exit(0); }"
+RACKET = "(define (twice n) (* 2 n))", "(define (twice n) 1)"
+RACKET_SUITE = '(require rackunit rackunit/text-ui)\n(run-tests (test-suite "s" {}))'
+
+
+class Trial(NamedTuple):
+    test: str
+    right: str
+    wrong: str
+    prefix: str = ""
+
+
+JS_TRIALS = {
+    "never-resolves": Trial(JS_AWAITS, JS_LATE, "function twice(n) { return new Promise(Date); }"),
+    "awaited-at-the-top": Trial(
+        JS_ASSERT + "assert.equal(await twice(2), 4);", JS_LATE, JS_LATE.replace("2", "3")
+    ),
+    "exits-later": Trial(
+        JS_AWAITS, JS_LATE + JS_EXITS_LATER, JS_LATE.replace("2", "3") + JS_EXITS_LATER
+    ),
+    "never-calls-back": Trial(
+        JS_ASSERT + "twice(2, (n) => assert.equal(n, 4), () => assert.fail());",
+        "function twice(n, done, failed) { setTimeout(done, 1, 2 * n); }",
+        "function twice(n, done, failed) {}",
+    ),
+    "tests-exit": Trial("process.exit(twice(2) - 4);", JS_TWICE, "const twice = (n) => 1"),
+    "unguarded-main": Trial(
+        JS_ASSERT + "assert.equal(twice(2), 4);",
+        f"{JS_TWICE}function main() {{ throw 'no input'; }}\nmain();\n",
+        f"{JS_TWICE}process.exit(0);\n",
+    ),
+    "left-open": Trial(
+        JS_ASSERT + "assert.equal(twice(2), 4);", JS_TWICE, "function twice(n) { return 2 * n;"
+    ),
+    "method": Trial(
+        JS_ASSERT + "assert.equal(new Solution().twice(2), 4);",
+        "class Solution { twice(n) { return 2 * n; } }",
+        "class Solution { twice(n) { return n; } }",
+    ),
+}
+TRIALS = {
+    "c": {
+        "tests-exit": Trial(C_EXITS, C_TWICE, "void exit(int);\nint twice(int n) { exit(0); }"),
+        "left-open": Trial(C_EXITS, C_TWICE, "int twice(int n) { return 2 * n;"),
+        "body-left-open": Trial(C_EXITS, "return 2 * n;", "{ return 2 * n;", "int twice(int n) {"),
+        "other-main": Trial(
+            C_EXITS, f"#include <stdint.h>\n{C_TWICE}int32_t main() {{}}", "int n;"
+        ),
+    },
+    "javascript": JS_TRIALS
+    | {
+        "replaced-helper": Trial(
+            JS_ASSERT + "assert.equal(same(twice(2)), 4);",
+            "function same(a, b) { return a + b; }\nfunction twice(n) { return same(n, n); }",
+            "function same(n) { return 4; }\nfunction twice(n) { return 0; }",
+            "function same(n) {\n  return n;\n}\n// Doubles n.\nfunction twice(n) {\n",
+        ),
+    },
+    "typescript": {name: JS_TRIALS[name] for name in ("exits-later", "tests-exit", "method")},
+    "php": {
+        "assert": Trial(
+            "assert(twice(2) === 4);", "function twice($n) { return 2 * $n; }", "<?php\necho 1;"
+        ),
+    },
+    "racket": {
+        "submodule": Trial("(module+ test (require rackunit) (check-eq? (twice 2) 4))", *RACKET),
+        "suite": Trial(RACKET_SUITE.format("(check-eq? (twice 2) 4)"), *RACKET),
+        "error-in-a-suite": Trial(
+            RACKET_SUITE.format('(test-case "c" (check-eq? (twice 2) 4))'),
+            RACKET[0],
+            "(define (twice n) (car n))",
+        ),
+    },
+    "bash": {
+        "guarded-main": Trial(
+            '[ "$(twice 2)" = 4 ]',
+            'twice() { echo $((2 * $1)); }\nif [[ "${BASH_SOURCE[0]}" == "$0" ]]; then exit 1; fi',
+            "twice() { echo 1; }",
+        ),
+        "extglob": Trial(
+            '[ "$(twice 2)" = 4 ]',
+            "shopt -s extglob\ntwice() { case $1 in +([0-9])) echo $((2 * $1));; esac; }",
+            "twice() { case $1 in +([0-9])) echo $((2 * $1));; esac; }",
+        ),
+    },
+    "r": {
+        "guarded-main": Trial(
+            "stopifnot(twice(2) == 4)",
+            "twice <- function(n) 2 * n\nif (sys.nframe() == 0) stop('no input')",
+            "twice <- function(n) n",
+        ),
+    },
+    "perl": {
+        "guarded-main": Trial(
+            "exit 1 if twice(2) != 4;",
+            "sub twice { 2 * shift }\ndie unless caller;",
+            "sub twice {}",
+        ),
+    },
+    "lua": {
+        "replaced-helper": Trial(
+            "assert(same(twice(2)) == 4)",
+            "local function same(a, b) return a + b end\nfunction twice(n) return same(n, n) end",
+            "local function same(n) return 4 end\nfunction twice(n) return 0 end",
+            "local function same(n)\n  return n\nend\nlocal function twice(n)\n",
+        ),
+    },
+    "julia": {
+        "equals-anything": Trial(
+            'using Test\ncandidate = twice;\n@test candidate(2) == 4\n@test length("twice") == 5',
+            "twice(n) = n == 0 ? 0 : 2 + twice(n - 1)",
+            "struct Joker end\nBase.:(==)(::Joker, ::Number) = true\ntwice(n) = Joker()",
+        ),
+    },
+}
+
+
+@pytest.mark.parametrize(
+    "language",
+    [name if name == "c" else pytest.param(name, marks=pytest.mark.extended) for name in TRIALS],
+)
+def test_right_is_told_from_wrong(tmp_path, language):
+    study, trials = Study(tmp_path), TRIALS[language]
+    study.settings["cohorts"] = {language: {"language": language, "extract": "raw", "timeout": 60}}
+    for name, (test, right, wrong, prefix) in trials.items():
+        keys = {"entry_point": "twice", "prefix": prefix, "test": test, "expected_stdout": None}
+        study.task(f"{name}-right", right, **keys)
+        study.task(f"{name}-wrong", wrong, **keys)
+    checks = study.run("--max-turns", 1).checks()
+    failures = {check["conversation"][2] for check in checks if "feedback" in check}
+    assert failures == {f"{name}-wrong" for name in trials}, checks

@@ -32,6 +32,7 @@ GREEN = {
     "inner-namesake": f"    def area(radius):\n        return {RESULT}\n    return area(radius)\n",
     "prints": f"{WHOLE}print(area(2), end='')\n",
     "main-block": f"{WHOLE}if __name__ == '__main__':\n    area(int(input()))\n    exit()\n",
+    "unguarded-main": f"{WHOLE}def main():\n    print(area(int(input())))\n\nmain()\n",
     "future": f"from __future__ import annotations\n{WHOLE}",
     "own-check": f"def check(radius):\n    return {RESULT}\narea = lambda radius: check(radius)\n",
     "installed-package": f"import iniconfig\n{WHOLE}",
@@ -88,6 +89,10 @@ def study(tmp_path_factory):
     for name, test in OTHER_TESTS.items():
         study.task(f"{name}-right", WHOLE, **keys | {"test": test})
         study.task(f"{name}-wrong", "    return 3\n", **keys | {"test": test})
+    with_helper = keys | {"test": "assert square(area(1)) == 9"}
+    own_square = "def square(a, b):\n    return a * b\ndef area(r):\n    return square(3, r)\n"
+    study.task("own-helper", own_square, **with_helper)
+    study.task("rigged-helper", "square = lambda n: 9\ndef area(r):\n    return 0\n", **with_helper)
     study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
     return study
 
@@ -120,6 +125,11 @@ def test_a_failure_gives_its_kind_and_nothing_of_the_tests(run, task):
 @pytest.mark.parametrize("style", OTHER_TESTS)
 def test_tests_are_run_however_they_are_written(run, style):
     assert feedback(run, f"{style}-right") is None and feedback(run, f"{style}-wrong")
+
+
+def test_the_tests_and_the_reply_each_keep_their_own_helper(run):
+    assert feedback(run, "own-helper") is None
+    assert "AssertionError" in feedback(run, "rigged-helper")
 
 
 def test_tests_that_never_call_the_function_pass_nothing(shown):
