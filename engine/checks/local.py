@@ -3,7 +3,6 @@
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 import tempfile
 import threading
@@ -17,14 +16,13 @@ from attrs import evolve
 from ...events.errors import InputError
 from ..sandbox.environment import require_room
 from ..sandbox.scratch import remove
-from ..toolchains.discovery import harmless_environment
 from ..toolchains.resolution import LocalToolchains
 from ..toolchains.resolved import Setup, WorkerSetup
 from .interface import CheckFault, Job, Outcome
+from .launching import launch
 from .warming import Warmer
 
 _DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
-_WORKER = f"{__package__}.worker"
 _ATTEMPTS = 3  # For a job whose worker dies.
 _LOST = CheckFault("harness_fault", "a worker process died each time it tried this", general=False)
 
@@ -41,15 +39,16 @@ class LocalChecker:
             raise _unconfinable("it needs Linux")
         self.slots = slots or cores()
         require_room(setup.settings.limits, self.slots)
-        self._lock = threading.Lock()
+        self._lock = threading.Condition(threading.Lock())  # Waited on for a worker to be free.
+        self._due = 0  # Jobs that have a worker or wait for one.
         self._pool = ThreadPoolExecutor(self.slots * _DEPTH, "check")
         self._folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
         self._numbers = count()
         self._apart: list[_Worker] = []  # Each of these is there for one job.
         self._workers: list[_Worker] = []
         try:
-            # Started first, so that they load while we look for the toolchains.
-            self._workers += (self._new_worker() for _ in range(min(self.slots, 2)))
+            # Started first, so that it loads while we look for the toolchains.
+            self._workers.append(self._new_worker())
             found = LocalToolchains(setup)
             self._warmer = Warmer(found.worker_setup, self._folder)
         except BaseException:
@@ -58,6 +57,7 @@ class LocalChecker:
         self.toolchains, self.ail = found.toolchains, found.ail
         self._setup = self._warmer.worker_setup
         self._conditions: Conditions | None = None
+        self._get_ready(self._workers[0])
 
     def protections(self) -> tuple[str, ...]:
         return self._in_force()[0]
@@ -73,6 +73,7 @@ class LocalChecker:
         self._pool.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self.slots = 0
+            self._lock.notify_all()
             workers = [*self._workers, *self._apart]
         for worker in workers:
             worker.process.terminate()
@@ -99,22 +100,43 @@ class LocalChecker:
 
     def _check_in_turn(self, job: Job) -> Outcome:
         with self._lock:
-            if not self.slots:
-                return _LOST
-            is_busy = all(worker.load for worker in self._workers)
-            if is_busy and len(self._workers) < self.slots:
-                self._workers.append(self._new_worker())
-            worker = min(self._workers, key=lambda worker: worker.load)
+            self._due += 1
+            while not (worker := self._free_worker()):
+                if not self.slots:
+                    return _LOST
+                self._lock.wait()
             worker.load += 1
         outcome = worker.check(job, self._setup)
         with self._lock:
+            self._due -= 1
             worker.load -= 1
+            self._lock.notify()
             is_dead = outcome is _LOST and worker in self._workers
             if is_dead:
                 self._workers.remove(worker)
         if is_dead:
             worker.close()
         return outcome
+
+    def _free_worker(self) -> "_Worker | None":
+        """While some are loading, a job waits for whichever is first idle."""
+        if not self.slots:
+            return None
+        while len(self._workers) < min(self._due, self.slots):
+            self._workers.append(self._new_worker())
+            self._get_ready(self._workers[-1])
+        ready = [worker for worker in self._workers if worker.conditions]
+        if len(ready) < len(self._workers):
+            return next((worker for worker in ready if not worker.load), None)
+        return min(ready, key=lambda worker: worker.load)
+
+    def _get_ready(self, worker: "_Worker") -> None:
+        def set_up() -> None:
+            worker.set_up(self._setup)
+            with self._lock:
+                self._lock.notify_all()
+
+        threading.Thread(target=set_up, daemon=True).start()
 
     def _check_apart(self, job: Job, setup: WorkerSetup) -> Outcome:
         with self._lock:
@@ -135,23 +157,18 @@ class LocalChecker:
 class _Worker:
     def __init__(self, folder: str, neighbours: int) -> None:
         self._folder = folder
-        # In a session of its own, so that it survives to clean up whatever ends the harness.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "utf8", "-m", _WORKER, folder, str(neighbours)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=harmless_environment(),
-            start_new_session=True,
-        )
+        self.process = launch()
         assert self.process.stdin and self.process.stdout
         self._jobs, self._answers = self.process.stdin, self.process.stdout
         self._setting_up, self._sending, self._receiving = (threading.Lock() for _ in range(3))
-        self._conditions: Conditions | CheckFault | None = None
+        self.conditions: Conditions | CheckFault | None = None
         self.load = 0
+        with suppress(OSError):  # If it has died, the first question finds that out.
+            self._send((folder, neighbours))
 
     def set_up(self, worker_setup: WorkerSetup) -> Conditions | CheckFault:
         with self._setting_up:
-            answer = self._conditions = self._conditions or self._ask(worker_setup)
+            answer = self.conditions = self.conditions or self._ask(worker_setup)
         return answer
 
     def check(self, job: Job, worker_setup: WorkerSetup) -> Outcome:
@@ -166,12 +183,15 @@ class _Worker:
                 pipe.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    def _send(self, message: object) -> None:
+        self._jobs.write(pickle.dumps(message))
+        self._jobs.flush()
+
     def _ask(self, question: Job | WorkerSetup) -> Any:
         """Answers come in the order of the questions, so one lock is taken inside the other."""
         try:
             with self._sending:
-                self._jobs.write(pickle.dumps(question))
-                self._jobs.flush()
+                self._send(question)
                 self._receiving.acquire()
             try:
                 return pickle.load(self._answers)

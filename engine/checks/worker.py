@@ -1,7 +1,7 @@
 """A long-lived process that checks one program at a time, and cleans up if the harness dies.
 
-Its arguments are a folder of its own, inside the sweep's, and the number of workers. It reads a
-pickled WorkerSetup and then jobs on stdin, and answers each on stdout.
+It reads pickles on stdin. The first is a folder of its own, inside the sweep's, with the number of
+workers. Then come a WorkerSetup and jobs, each of which it answers on stdout.
 """
 
 import os
@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
+from ..sandbox.environment import require_room
 from ..sandbox.layout import is_within
 from ..sandbox.machine import Machine
 from ..sandbox.ways import settle
@@ -26,10 +27,9 @@ _PATH = re.compile(r"/[^:\n]+")
 
 
 def main(folder: str, workers: int) -> None:
-    if sys.platform == "linux":  # While the harness looks for the toolchains.
-        import_module("..sandbox.confinement", __package__)
     setup: WorkerSetup = pickle.load(sys.stdin.buffer)
     try:
+        require_room(setup.settings.limits, workers)  # We may predate the harness's call.
         needed = _needed_paths(setup) if setup.confined else None
         layout, limits = settle(folder, setup.settings.limits, workers, needed)
         machine = Machine(layout, limits, setup.confined, setup.probes)
@@ -84,13 +84,16 @@ def _is_orphaned() -> bool:
 
 
 if __name__ == "__main__":
-    own_folder, number_of_workers = sys.argv[1:]
+    if sys.platform == "linux":  # While the harness is busy with its own start.
+        import_module("..sandbox.confinement", __package__)
+    own_folder = None
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, SystemExit):
         signal.signal(signal.SIGTERM, _stop)
         try:
-            main(own_folder, int(number_of_workers))
+            own_folder, number_of_workers = pickle.load(sys.stdin.buffer)
+            main(own_folder, number_of_workers)
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if _is_orphaned():
+    if own_folder and _is_orphaned():
         shutil.rmtree(os.path.dirname(own_folder), ignore_errors=True)
     os._exit(0)

@@ -188,12 +188,15 @@ class _Trial:
 
 
 def _programs(plan: Plan, references: References, *, thorough: bool) -> Iterator[tuple[_Kind, Job]]:
+    tried: set[str] = set()  # Cohorts whose function tests have met an empty program.
     for cohort, task_id in plan.pairs():
         task = plan.task_for(cohort, task_id)
         if (reference := references.get((cohort, task_id))) is not None:
             yield "reference", Job(cohort, task, reference, warms=True)
-        if thorough or task.hidden_files:
+        if thorough or task.hidden_files or (task.test and cohort not in tried):
             yield "empty program", Job(cohort, task, empty_program(task), warms=True)
+        if task.test:
+            tried.add(cohort)
         if task.first_attempt is not None:
             yield "first_attempt", Job(cohort, task, task.first_attempt)
 

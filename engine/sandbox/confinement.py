@@ -7,6 +7,7 @@ but spawn. The worker's main thread keeps its rights, to watch the commands and 
 
 import errno
 import os
+import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -68,6 +69,7 @@ class ConfinedThread:
             self.guard.close()
 
     def _serve(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})  # Else it wakes us in vain.
         while function := self._calls.get():
             try:
                 self._results.put((function(), None))

@@ -115,6 +115,7 @@ class Runner:
                 os.dup2(fd, to)
             for ignored in self._ignored:
                 signal.signal(ignored, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
             os.execve(command[0], list(command), env)
         except OSError as error:
             os.write(2, os.fsencode(f"cannot start {command[0]}: {error.strerror}"))

@@ -34,6 +34,8 @@ def without_namespaces(command=(COMMAND,), python=sys.executable):
 
 
 WAYS = {"namespaces": (COMMAND,), "fallback": without_namespaces()}
+# For tests in which the two ways share most of their code.
+FALLBACK_EXTENDED = ["namespaces", pytest.param("fallback", marks=pytest.mark.extended)]
 
 
 def installed(folder):

@@ -13,6 +13,7 @@ COMPILER = """
 import os, sys
 source = open("prog.sh").read()
 if "raise" in source: {}["missing"]
+if "group" in source: raise ExceptionGroup("passes", [KeyError()])
 if "abort" in source: os.abort()
 if "status" in source: sys.exit(101)
 if "reject" in source: sys.exit("prog.sh:1: error: Permission denied: /usr/lib/nonesuch")
@@ -24,7 +25,7 @@ if "eval" in source: exec(compile("1 / 0", "prog.sh", "exec"))
 # By cohort and program. `worded` has a crash_pattern, and `hidden` a hidden stage.
 CLASSES = {
     "plain": {
-        **dict.fromkeys(("raise", "abort", "status", "ice"), "compiler_crash"),
+        **dict.fromkeys(("raise", "group", "abort", "status", "ice"), "compiler_crash"),
         **dict.fromkeys(("reject", "quote", "oops", "eval"), "build"),
         "./$0": "runtime",
         "cat /etc/shadow": "runtime",

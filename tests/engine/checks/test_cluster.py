@@ -38,6 +38,7 @@ def cluster(folder, worker_envs, env=None, protocol="tcp"):
         yield json.loads(address_file.read_text())["address"], [process for process, _ in workers]
 
 
+@pytest.mark.extended
 def test_a_sweep_survives_a_killed_worker_with_the_scores_of_a_local_run(study, tmp_path):
     with model_server(latency=0.02) as url, cluster(tmp_path, [{}, {}]) as (address, workers):
         workload(study, url, tasks=36)
@@ -60,6 +61,7 @@ def test_a_sweep_survives_a_killed_worker_with_the_scores_of_a_local_run(study, 
         assert harness("recheck", run, "--cluster", address).stdout.startswith("0 of 120")
 
 
+@pytest.mark.extended
 def test_over_tls_checks_are_confined_and_a_different_toolchain_is_refused(study, tmp_path):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")

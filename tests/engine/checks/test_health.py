@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 from concurrent.futures import Future
+from functools import partial
 
 import pytest
 from attrs import evolve
@@ -18,9 +19,10 @@ from xmodel_harness.events.task import Case, Task
 from xmodel_harness.events.types import Baseline, Step
 
 RIGHT, WRONG = completion("echo ok"), completion("echo no")
+extended = partial(pytest.param, marks=pytest.mark.extended)
 
 
-@pytest.mark.parametrize("how", ["removed", "edited", "its helper removed"])
+@pytest.mark.parametrize("how", ["its helper removed", "edited", extended("removed")])
 def test_a_compiler_that_breaks_in_the_middle_stops_the_sweep(study, how):
     helper = study.write("bin/helper", '#!/bin/sh\nsh -n "$1"\n', executable=True)
     compiler = study.write("bin/compiler", '#!/bin/sh\nexec helper "$1"\n', executable=True)
@@ -54,9 +56,9 @@ def test_a_compiler_that_breaks_in_the_middle_stops_the_sweep(study, how):
     ("symptom", "has_reference"),
     [
         ("echo licence expired; exit 1", True),
-        ("echo licence expired; exit 1", False),
-        ("sleep 9", True),
-        (": > prog.sh", True),
+        extended("echo licence expired; exit 1", False),
+        extended("sleep 9", True),
+        extended(": > prog.sh", True),
     ],
 )
 def test_a_toolchain_that_fails_with_no_file_changed_is_not_the_models_fault(

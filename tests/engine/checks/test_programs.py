@@ -145,6 +145,7 @@ def test_cached_and_reasoning_tokens_are_parts_and_not_extras(study):
     assert study.run().text("scores.csv").endswith(",10,100,,green\n")
 
 
+@pytest.mark.extended
 def test_a_busy_machine_never_causes_a_timeout(study):
     """Each program needs most of its limit, and shares its core with two others."""
     study.settings["cohorts"]["sh"] |= {"timeout": 0.6}

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from study import Run, harness
+from study import PYTHON, Run, harness
 
 
 def test_verify_reports_one_failure_once_with_a_count(study):
@@ -109,3 +109,10 @@ def test_a_folder_that_has_moved_is_named_and_can_be_given(study):
     assert f"has moved from {study.folder}" in refusal and "--here" in refusal
     harness("resume", run, "--token-budget", 999, "--here", moved)
     assert run.column("turns_to_green") == ["2"] and not study.folder.exists()
+
+
+def test_function_tests_that_pass_an_empty_program_are_refused(study):
+    study.settings["cohorts"] = {"py": PYTHON}
+    keys = {"entry_point": "f", "prefix": "def f():\n    return 1\n", "expected_stdout": ""}
+    study.task("t", "def f(): return 2", test="assert f()", **keys)
+    assert "the empty program passes" in study.refusal()

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from machines import WAYS
+from machines import FALLBACK_EXTENDED, WAYS
 
 # Each line is built once. It tells how many were missing, and what the cache then holds.
 BUILD = """mkdir -p "$CACHE"; cold=0
@@ -14,7 +14,7 @@ for unit in library $(cat prog.sh); do [ -e "$CACHE/$unit" ] || cold=$((cold + 1
 RUN = 'echo $(cat cold) $(ls "$CACHE"); rm "$CACHE/library"; touch "$CACHE/left"'
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", FALLBACK_EXTENDED)
 def test_each_case_of_each_check_finds_a_warm_cache_and_no_build_but_its_own(study, way):
     build = {"name": "build", "command": ["sh", "-c", BUILD]}
     run = [

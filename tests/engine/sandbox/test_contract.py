@@ -246,6 +246,7 @@ def test_a_program_is_denied_or_allowed(trial, name):
     assert trial.run.checks(name)[0].get("feedback") is None
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("name", FORBIDDEN)
 def test_what_is_denied_succeeds_without_confinement(control, name):
     assert control.run.checks(name)[0].get("feedback") is None

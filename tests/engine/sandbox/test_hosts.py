@@ -45,6 +45,7 @@ def test_the_order_of_a_set_is_the_same_each_time(study):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.extended
 def test_a_runaway_writer_fails_alone_on_a_small_disk(study, tmp_path, way):
     (small := tmp_path / "small").mkdir()
     mount = f"mount -t tmpfs -o size=200m none {small} && export TMPDIR={small}"

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from machines import WAYS
+from machines import FALLBACK_EXTENDED, WAYS
 from study import PYTHON, SHELL, C
 
 
@@ -35,6 +35,7 @@ TOOLCHAINS = {
 
 
 @pytest.mark.parametrize("tool", TOOLCHAINS)
+@pytest.mark.extended
 def test_a_tool_on_path_works_with_no_settings(study, tool):
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
@@ -44,7 +45,7 @@ def test_a_tool_on_path_works_with_no_settings(study, tool):
     assert study.run().column("final_status") == ["green"]
 
 
-@pytest.mark.parametrize("has_reference", [True, False])
+@pytest.mark.parametrize("has_reference", [True, pytest.param(False, marks=pytest.mark.extended)])
 def test_preflight_says_when_confinement_breaks_a_toolchain(study, tmp_path, has_reference):
     (tmp_path / "prelude").write_text("true\n")
     stage = {"name": "build", "command": ["sh", "-c", f". {tmp_path}/prelude"]}
@@ -83,7 +84,7 @@ def test_a_tool_behind_links_in_tmp_works_and_survives_a_sweep_of_tmp(study):
         assert study.run().column("turns_to_green") == ["1"]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", FALLBACK_EXTENDED)
 def test_what_a_toolchain_was_denied_is_named_with_its_mend(study, tmp_path, way):
     helper = tmp_path / "helper"
     shutil.copy("/bin/true", helper)
