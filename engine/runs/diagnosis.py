@@ -10,8 +10,8 @@ _DENIALS_SHOWN = 4
 _ONLY_CONFINED = "It does so only under confinement"
 _NO_DENIAL = (
     f"{_ONLY_CONFINED}, though no file or socket was refused. It may want a device, a service or "
-    "a file in /tmp, none of which a confined program sees. --no-confinement runs programs with "
-    "all your rights."
+    "a file in /tmp, none of which a confined program sees, or its driver may open itself again "
+    "after loading it. --no-confinement runs programs with all your rights."
 )
 
 

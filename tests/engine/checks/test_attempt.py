@@ -1,6 +1,7 @@
 """What one check does with cases, `match` rules, several files and hidden files."""
 
 import shutil
+import sys
 
 import pytest
 from machines import WAYS
@@ -74,25 +75,25 @@ def test_a_compiled_driver_is_gone_before_the_run_and_its_data_is_not(study):
 # The interpreter, a driver, a function that prints what it finds in the driver, and a right one.
 DRIVEN = {
     "py": (
-        "python3",
+        [sys.executable, "-S"],
         "from prog import f\nassert f() == 7, 'wrong'\nprint('pass-41')",
         "import re\ndef f(): print(re.search('pass-..', open('driver.py').read())[0]); exit()",
         "def f(): return 7",
     ),
     "sh": (
-        "sh",
+        ["sh"],
         ". ./prog.sh; f && echo pass-41",
         "f() { grep -o 'pass-..' driver.sh; exit; }",
         "f() { true; }",
     ),
     "js": (
-        "node",
+        ["node"],
         "if (require('./prog.js').f() == 7) console.log('pass-41')",
         "exports.f = () => console.log(/pass-../.exec(require('fs').readFileSync('driver.js'))[0])",
         "exports.f = () => 7",
     ),
     "rb": (
-        "ruby",
+        ["ruby"],
         "require_relative 'prog'; puts 'pass-41' if f == 7",
         "def f; puts File.read('driver.rb')[/pass-../]; end",
         "def f; 7; end",
@@ -113,15 +114,15 @@ def test_a_program_cannot_read_its_interpreted_driver(study, way, extensions):
     drivers = {f"driver.{extension}": DRIVEN[extension][1] for extension in extensions}
     for extension in extensions:
         tool, _, *programs = DRIVEN[extension]
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not installed")
-        run = [tool, f"driver.{extension}"]
+        if not shutil.which(tool[0]):
+            pytest.skip(f"{tool[0]} is not installed")
+        run = [*tool, f"driver.{extension}"]
         cohorts[extension] = {"spec": "spec.md", "extension": extension, "run": run}
         study.task("t", *programs, cohort=extension, hidden_files=drivers, **PASSING)
     lint = {"name": "lint", "command": ["sh", "-n", "driver.sh"], "hidden": True}
     cohorts["sh"] |= {"stages": [lint], "run": ["sh", "-c", "sh ./driver.sh;"]}
     # Python then loads the program without opening its source.
-    compiling = {"name": "compile", "command": ["python3", "-m", "py_compile", "prog.py"]}
+    compiling = {"name": "compile", "command": [sys.executable, "-S", "-m", "py_compile", "prog.py"]}
     cohorts["py"] |= {"stages": [compiling], "tests": "shown"}
     peeking, right = DRIVEN["py"][2:]
     study.task("t", peeking, "def f(): pass", right, cohort="py", hidden_files=drivers, **PASSING)

@@ -22,7 +22,7 @@ RIGHT, WRONG = completion("echo ok"), completion("echo no")
 extended = partial(pytest.param, marks=pytest.mark.extended)
 
 
-@pytest.mark.parametrize("how", ["its helper removed", "edited", extended("removed")])
+@pytest.mark.parametrize("how", ["its helper removed", extended("edited"), extended("removed")])
 def test_a_compiler_that_breaks_in_the_middle_stops_the_sweep(study, how):
     helper = study.write("bin/helper", '#!/bin/sh\nsh -n "$1"\n', executable=True)
     compiler = study.write("bin/compiler", '#!/bin/sh\nexec helper "$1"\n', executable=True)
@@ -97,6 +97,7 @@ def test_a_flaky_first_green_proves_nothing_against_the_toolchain(study, tmp_pat
     assert run.column("final_status") == ["green", "turn_limit", "turn_limit"]
 
 
+@pytest.mark.extended
 def test_a_scratch_disk_that_another_has_filled_is_not_the_models_fault(study, tmp_path):
     (small := tmp_path / "small").mkdir()
     mount = f"mount -t tmpfs -o size=12m none {small} && head -c 12000000 /dev/zero > {small}/other"

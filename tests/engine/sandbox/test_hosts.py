@@ -22,6 +22,7 @@ def after(shell, command=(COMMAND,)):
     return ("sh", "-c", f'{shell} && exec "$@"', "-", *command)
 
 
+@pytest.mark.extended
 def test_the_shells_limits_change_no_verdict(study):
     study.settings["cohorts"] = {"c": C}
     study.task("t", DEEP)
@@ -145,6 +146,7 @@ def test_a_host_on_which_no_denial_could_be_seen_is_refused(study):
     assert "how to allow namespaces" in " ".join(message.split())
 
 
+@pytest.mark.extended
 def test_without_landlock_it_refuses_and_names_the_way_out(study):
     command = under_filter("f.errno('landlock_create_ruleset', errno.ENOSYS)")
     study.task("t", "echo ok")

@@ -9,6 +9,7 @@ from machines import FALLBACK_EXTENDED, WAYS
 from study import PYTHON, SHELL, C
 
 
+@pytest.mark.extended
 def test_a_compiler_is_confined_too(study, tmp_path):
     (tmp_path / "secret.h").write_text("#error the private words\n")
     study.settings |= {"max_turns": 1, "cohorts": {"c": C}}
@@ -102,6 +103,7 @@ def test_what_a_toolchain_was_denied_is_named_with_its_mend(study, tmp_path, way
     assert f"write {study.folder}/cache. If the toolchain keeps a cache" in refusal
 
 
+@pytest.mark.extended
 def test_older_runs_and_unselected_references_are_hidden_beneath_uses(study):
     study.settings["cohorts"]["sh"]["uses"] = ["."]
     study.write("references/other.sh", "echo ok")
