@@ -10,6 +10,7 @@ from ..events.errors import HarnessError, InputError
 from ..events.plan import Key
 from ..events.types import Event
 from ..projections.analysis.before_after import BeforeAfter
+from ..projections.analysis.contest import Across
 from ..projections.analysis.diagnostics import Diagnostic
 from ..projections.analysis.paired import Comparison
 from ..projections.analysis.rechecked import Rechecked
@@ -102,18 +103,18 @@ def scores(run: Location, *, max_turns: int | None = None) -> Scores:
     return read_scores(Path(run), max_turns)
 
 
-def standings(run: Location, *, across: str | None = None) -> Standings:
+def standings(run: Location, *, across: Across | None = None) -> Standings:
     """The cohorts in order for each model; with `across="models"`, the models for each cohort."""
     return read_standings(Path(run), across=across)
 
 
-def verdict(run: Location, *, across: str | None = None) -> Conclusion:
+def verdict(run: Location, *, across: Across | None = None) -> Conclusion:
     """The run's one verdict, in words."""
     return overall_verdict(standings(run, across=across))
 
 
 def compare(
-    run: Location, other: Location | None = None, *, across: str | None = None
+    run: Location, other: Location | None = None, *, across: Across | None = None
 ) -> list[Comparison]:
     """The cohorts of one run in pairs, or like with like across two."""
     return read_comparisons(Path(run), Path(other) if other else None, across=across)

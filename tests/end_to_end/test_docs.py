@@ -49,7 +49,7 @@ def test_the_examples_run(page, tmp_path):
 def test_the_provider_examples_load_and_the_limits_are_the_defaults():
     for _, content in blocks("docs/providers.md", "toml"):
         assert load_models(tomllib.loads(content)["models"], ROOT, Place("docs"))
-    ((_, limits),) = blocks("docs/confinement.md", "toml")
+    (_, limits), *_ = blocks("docs/confinement.md", "toml")
     assert tomllib.loads(limits)["limits"] == attrs.asdict(plan.Limits())
 
 

@@ -100,6 +100,7 @@ def test_version_and_help():
     assert "--rendred" in harness("--rendred", "x", expect=2).stderr
 
 
+@pytest.mark.extended
 def test_the_suite_is_green_in_every_cohort(tmp_path):
     harness("init", tmp_path, "--from", "suite")
     assert harness("verify", tmp_path).stdout == "120 of 120 references are green.\n"

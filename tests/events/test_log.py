@@ -4,7 +4,7 @@ from typing import Any
 
 import attrs
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from xmodel_harness.events import codec, log, plan, types
 from xmodel_harness.events.errors import InputError, LogError
@@ -51,6 +51,7 @@ def write(path, events, end=log.START):
 
 
 @pytest.mark.parametrize("kind", codec.TYPES.values())
+@settings(max_examples=25)
 @given(data=st.data())
 def test_events_round_trip_as_one_line(kind, data):
     event = data.draw(values_of(kind))

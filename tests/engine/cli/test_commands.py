@@ -46,7 +46,7 @@ def test_export_by_conversation_and_by_turn(run, tmp_path):
 
 def test_compare_prints_json(run):
     rows = {row["metric"]: row for row in json.loads(harness("compare", run, "--json").stdout)}
-    assert rows.keys() == {"green", "first_attempt", "repair", "tokens"}
+    assert rows.keys() == {"green", "first_attempt", "repair", "tokens", "by_turn"}
     assert [rows["green"][key] for key in ("a", "b", "tasks", "difference", "p")] == [
         "a",
         "b",
