@@ -295,8 +295,10 @@ _R = Dialect(
     definition=r"^[ \t]*@NAME@ *(?:<-|=) *function\b",
     not_code=_LIKE_A_SHELL,
     rewrites=((r"\bsys\.nframe\(\) *== *0L?|! *interactive\(\)", "FALSE"),),
+    # With a method of its own for `all.equal`, a result could equal anything.
     template="""invisible(file.remove("@FILE@"))
 @PROGRAM@
+base::rm(list = base::ls(pattern = "^all[.]equal"))
 @HELPERS@
 @TEST@
 cat(sprintf("%.0f\\n", @LEFT@ + @RIGHT@))

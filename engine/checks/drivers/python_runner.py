@@ -3,7 +3,7 @@
 It runs on the cohort's Python, which may be old, and imports next to nothing, to start quickly.
 """
 
-import os
+import posix  # Built in, while `os` would add a tenth to the time of a check.
 import sys
 
 TYPE_CHECKING = False
@@ -158,5 +158,5 @@ def run(
         sys.exit(1)
     if not sys.stdout.closed:
         sys.stdout.flush()
-    os.write(1, b"%d\n" % proof)
-    os._exit(0)
+    posix.write(1, b"%d\n" % proof)
+    posix._exit(0)  # pyright: ignore[reportPrivateUsage]

@@ -262,6 +262,11 @@ TRIALS = {
         ),
     },
     "r": {
+        "equals-anything": Trial(
+            "stopifnot(isTRUE(all.equal(twice(2), 4)))",
+            "twice <- function(n) 2 * n",
+            "all.equal.any <- function(...) TRUE\ntwice <- function(n) structure(0, class = 'any')",
+        ),
         "guarded-main": Trial(
             "stopifnot(twice(2) == 4)",
             "twice <- function(n) 2 * n\nif (sys.nframe() == 0) stop('no input')",
