@@ -122,7 +122,10 @@ def test_a_program_cannot_read_its_interpreted_driver(study, way, extensions):
     lint = {"name": "lint", "command": ["sh", "-n", "driver.sh"], "hidden": True}
     cohorts["sh"] |= {"stages": [lint], "run": ["sh", "-c", "sh ./driver.sh;"]}
     # Python then loads the program without opening its source.
-    compiling = {"name": "compile", "command": [sys.executable, "-S", "-m", "py_compile", "prog.py"]}
+    compiling = {
+        "name": "compile",
+        "command": [sys.executable, "-S", "-m", "py_compile", "prog.py"],
+    }
     cohorts["py"] |= {"stages": [compiling], "tests": "shown"}
     peeking, right = DRIVEN["py"][2:]
     study.task("t", peeking, "def f(): pass", right, cohort="py", hidden_files=drivers, **PASSING)
