@@ -35,6 +35,7 @@ from ..models.interface import Failure, Provider, Request
 from ..notices import notice
 from .batching import Batching
 from .calls import Calls
+from .dispatch import Dispatcher
 from .inbox import Inbox
 from .journal import Journal, Observer
 from .lane import Lane
@@ -75,12 +76,12 @@ class Sweep:
         self._budget = ledger.budget
         self._calls = Calls(plan.settings.concurrency, ledger, journal, inbox)
         self._batching = Batching(state, ledger, journal, inbox, effects.clock, schedule.retry_all)
-        self._lanes = {
-            name: Lane(name, provider, plan.models[name].batch and provider.may_be_billed)
-            for name, provider in effects.providers.items()
-        }
         # Enough to keep both the models and the cores busy, and no more in memory.
-        self._room = 2 * (state.plan.settings.concurrency + effects.check_slots)
+        room = 2 * (plan.settings.concurrency + effects.check_slots)
+        self._dispatcher = Dispatcher(
+            plan, effects.providers, schedule, self._budget, self._calls, self._batching, room
+        )
+        self._lanes = self._dispatcher.lanes
         self._faults_in_a_row = 0
         self._reopened: set[Key] = set()
         self._stop: SweepStopped | None = None
@@ -117,13 +118,13 @@ class Sweep:
         while not self._stop and self._start_one(now):
             pass
         if not self._stop:
-            self._tend_batches(now)
+            self._dispatcher.tend_batches(now)
         self._journal.sync_soon()
         if self._grace_ends < math.inf:
             return self._calls.in_flight > 0 and now < self._grace_ends
         if self._inbox.awaited:
             return True
-        return not self._stop and any(ln.under_way for ln in self._lanes.values() if not ln.stop)
+        return not self._stop and self._dispatcher.has_work
 
     def finish(self) -> SweepStopped:
         self._inbox.deliver(0)  # Replies that came with the interrupt.
@@ -138,9 +139,7 @@ class Sweep:
         try:
             if not self.start_what_is_due():
                 return False
-            until_next_call = (
-                min(lane.wake_at for lane in self._lanes.values()) - self._effects.clock()
-            )
+            until_next_call = self._dispatcher.wake_at - self._effects.clock()
             self._inbox.deliver(_TICK if self._stop else min(max(until_next_call, 0), _TICK))
         except DiskError:
             raise
@@ -168,60 +167,13 @@ class Sweep:
 
     def _start_one(self, now: float) -> bool:
         """Start the calls that may go, and then one conversation or look. False if none may."""
-        self._start_calls(now)
-        free = {name: lane for name, lane in self._lanes.items() if self._is_free(lane, now)}
-        if not self._has_room(free):
-            return False
-        waiting = next((lane.set_aside for lane in free.values() if lane.set_aside), None)
-        if key := waiting.popleft() if waiting else self._schedule.next_key():
-            if key.model in free:
-                self._take_up(key)
-            else:
-                self._lanes[key.model].set_aside.append(key)
+        self._dispatcher.start_calls(now, self._give_up_for_the_budget)
+        if key := self._dispatcher.next_newcomer(now):
+            self._take_up(key)
             return True
-        is_idle = not any(lane.under_way for lane in self._lanes.values())
-        if look := is_idle and self._schedule.next_look():
+        if look := self._dispatcher.is_idle and self._schedule.next_look():
             self._journal.record_durably(look)
         return bool(look)
-
-    def _start_calls(self, now: float) -> None:
-        lanes = [
-            lane
-            for lane in self._lanes.values()
-            if not lane.stop and (self._schedule or lane.under_way or lane.set_aside)
-        ]
-        self._budget.models_at_work = max(len(lanes), 1)
-        for lane in lanes:
-            lane.wake(now)
-            while lane.ready and self._budget.is_spent:
-                self._give_up_for_the_budget(lane.ready.popleft().conversation)
-        self._calls.start([lane for lane in lanes if not lane.is_batched], now)
-
-    def _tend_batches(self, now: float) -> None:
-        """A round goes once all its conversations wait for a reply, and no more can join it."""
-        lanes = self._lanes.values()
-        for lane in lanes:
-            if lane.is_batched and not lane.stop and 0 < lane.under_way == len(lane.ready):
-                others = (each for each in lanes if not (each.is_batched or each.is_held(now)))
-                may_grow = self._schedule and any(each.under_way for each in others)
-                if not (may_grow and self._budget.allows_a_newcomer(lane.model)):
-                    self._batching.submit(lane, now)
-        self._batching.poll(now)
-
-    def _is_free(self, lane: Lane, now: float) -> bool:
-        """Whether others keep pace with it. They do not wait for a batch to free its budget."""
-        budget = self._budget
-        is_full = lane.is_batched and not (budget.is_spent or budget.allows_a_newcomer(lane.model))
-        return not (is_full or lane.is_held(now))
-
-    def _has_room(self, free: Mapping[str, Lane]) -> bool:
-        """Only the budget limits how many conversations wait for a batch."""
-        direct = [lane for lane in free.values() if not lane.is_batched]
-        if not free or any(lane.ready for lane in direct):
-            return False
-        budget = self._budget
-        affordable = budget.is_spent or all(budget.allows_a_newcomer(ln.model) for ln in direct)
-        return affordable and sum(lane.under_way for lane in direct) < self._room
 
     def _take_up(self, key: Key) -> None:
         row = self._state.scores.rows[key]
