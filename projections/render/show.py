@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...events.dialogue import Turn, messages
 from ...events.plan import Key, Plan
-from ...events.types import CUT_OFF, first_failure
+from ...events.types import CUT_OFF, ReplyReceived, first_failure
 from ..folds.scores import Score
 from .facts import SCRIPTED
 from .layout import counted
@@ -22,11 +22,14 @@ _ORIGINS = {
 
 def conversation_text(plan: Plan, key: Key, turns: Sequence[Turn], score: Score) -> str:
     ending = f"{score.status} ({score.cause})" if score.cause else score.status
+    used = [counted(score.turns, "turn")]
+    if plan.imported is None:
+        used.append(counted(score.tokens, "token"))
     blocks = [SCRIPTED] if plan.mock is not None else []
     blocks += [
         one_line(f"{key.task} in {key.cohort}, by {key.model}, sample {key.sample}")
         + "\n"
-        + one_line(f"{ending}: {counted(score.turns, 'turn')}, {counted(score.tokens, 'token')}"),
+        + one_line(f"{ending}: {', '.join(used)}"),
         _quoted("task", prompt_of(plan, key)),
     ]
     for turn in turns:
@@ -46,13 +49,20 @@ def outcome_of(turn: Turn) -> str:
 
 def remarks_on(turn: Turn) -> str:
     reply = turn.reply
-    tokens = counted(reply.usage.total, "token")
-    remarks = [f"about {tokens}" if reply.usage.estimated else tokens, _ORIGINS[reply.origin]]
+    remarks = [_tokens_of(reply), _ORIGINS[reply.origin]]
     if reply.finish_reason in CUT_OFF:
         remarks.append("cut off at the output cap")
     if turn.check and turn.check.passed_over:
         remarks.append(f"{counted(turn.check.passed_over, 'block')} passed over")
     return ", ".join(filter(None, remarks))
+
+
+def _tokens_of(reply: ReplyReceived) -> str:
+    """Empty for an imported reply, whose tokens are not known."""
+    if reply.origin == "import":
+        return ""
+    tokens = counted(reply.usage.total, "token")
+    return f"about {tokens}" if reply.usage.estimated else tokens
 
 
 def withheld_from(turn: Turn) -> str:

@@ -15,8 +15,9 @@ from run_builder import (
     scores_of,
     task,
 )
+from xmodel_harness.events.model import Usage
 from xmodel_harness.events.task import Case
-from xmodel_harness.events.types import Step, SweepStopped
+from xmodel_harness.events.types import ReplyReceived, Step, SweepStopped
 from xmodel_harness.projections.render.export import conversation_rows, turn_rows, write_rows
 from xmodel_harness.projections.render.show import conversation_text
 from xmodel_harness.projections.render.status import status_text
@@ -52,6 +53,18 @@ def test_show_gives_each_reply_and_its_feedback_as_plain_text():
     ]
     for part in ("Scripted", "Solve t00000.", "\\x1b[2J", "feedback:\n    parse: oops"):
         assert part in text
+
+
+def test_show_gives_no_tokens_for_imported_replies():
+    plan = evolve(plan_of(["a"], 1, max_turns=1), imported={"m": {"t00000": ("x",)}})
+    events = [
+        evolve(event, origin="import", usage=Usage()) if isinstance(event, ReplyReceived) else event
+        for event in events_of(plan, [GREEN])
+    ]
+    ((key, turns),) = replay_of(events).conversations()
+    text = conversation_text(plan, key, turns, folded(events).rows[key])
+    assert "green: 1 turn\n" in text and "== turn 1: green (imported)" in text
+    assert "token" not in text
 
 
 def test_conversation_rows_leave_the_unknown_empty():
