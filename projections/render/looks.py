@@ -35,7 +35,7 @@ def how_to_read(scores: Scores) -> Iterator[str]:
             "is: do not choose between the two."
         )
         return
-    is_partial = len(looks.stopped) < len(scores.plan.models) * len(scores.plan.cohorts)
+    is_partial = any((key.model, key.cohort) not in looks.stopped for key in scores.rows)
     yield (
         f"Stopped early{' in part' if is_partial else ''}, {after}. Each comparison is read on the "
         "tasks, and at the stricter level, of the look that settled it. A difference that is found "

@@ -12,7 +12,8 @@ from .text import one_line
 def status_text(scores: Scores, running: bool) -> str:
     settings, spent = scores.plan.settings, scores.spent
     arms = arms_of(scores)
-    measured = sum(arm.measured for arm in arms)
+    # The arms leave out what was measured beyond the look that stopped them.
+    measured = sum(row.measured for row in scores.rows.values())
     skipped = sum(row.status == "skipped" for row in scores.rows.values())
     lines = [
         f"{'running' if running else scores.run_status}: "

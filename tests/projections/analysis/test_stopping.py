@@ -1,6 +1,6 @@
 import pytest
 from attrs import evolve
-from run_builder import FAILED, GREEN, LOST, conversation, plan_of
+from run_builder import FAILED, GREEN, LOST, conversation, plan_of, task
 from stopping_trials import Study, findings
 from xmodel_harness.events.errors import InputError
 from xmodel_harness.events.types import RunStarted, SettingsChanged
@@ -8,6 +8,7 @@ from xmodel_harness.projections.analysis.compare import compare_cohorts, compare
 from xmodel_harness.projections.analysis.standings import standings_of
 from xmodel_harness.projections.analysis.stopping import look_sizes, refuse_pointless, take_look
 from xmodel_harness.projections.folds.state import RunState
+from xmodel_harness.projections.render.status import status_text
 from xmodel_harness.projections.render.summary import headline, summary_md
 
 
@@ -59,6 +60,19 @@ def test_what_was_bought_beyond_a_look_changes_no_reading():
     exact, overshot = (stopped(a_fails, "ab", 80, ahead=ahead).scores for ahead in (0, 3))
     assert exact.looks == overshot.looks
     assert standings_of(exact) == standings_of(overshot)
+
+
+def test_status_counts_what_was_bought_beyond_a_look_as_measured():
+    status = status_text(stopped(a_fails, "ab", 80, ahead=3).scores, running=False)
+    assert "ok: 36 of 160 conversations measured" in status
+    assert "skipped by --stop-early: 124" in status and "work left" not in status
+
+
+def test_a_stop_is_partial_only_while_a_cohort_that_is_shown_went_on():
+    scores = stopped(a_fails, "abc", 80).scores
+    assert "Stopped early in part, after 15" in summary_md(scores)
+    tasks = [task(f"t{number:05}", languages={"c": None}) for number in range(80)]
+    assert "Stopped early, after 15" in summary_md(stopped(a_fails, "abc", tasks).scores)
 
 
 def test_a_cohort_stops_once_all_its_comparisons_are_settled():
