@@ -7,17 +7,24 @@ from pathlib import Path
 from typing import TextIO
 
 from ...events.writer import sync_folder
+from ..analysis.arms import arms_of
+from ..analysis.standings import Standings, standings_of
 from ..folds.scores import Scores
 from .scores_csv import scores_csv
 from .summary import summary_md
 
 
-def write_outputs(folder: Path, scores: Scores) -> None:
-    for name, text in (("scores.csv", scores_csv(scores)), ("summary.md", summary_md(scores))):
+def write_outputs(folder: Path, scores: Scores) -> Standings:
+    """Return the standings that went into the summary, as they take seconds in a large run."""
+    arms = arms_of(scores)
+    standings = standings_of(scores, arms=arms)
+    texts = {"scores.csv": scores_csv(scores), "summary.md": summary_md(scores, arms, standings)}
+    for name, text in texts.items():
         with replacing(folder / name) as file:
             file.write(text)
     write_status(folder, scores.run_status)
     sync_folder(folder)
+    return standings
 
 
 def write_status(folder: Path, status: str) -> None:

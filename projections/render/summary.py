@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..analysis.arms import arms_of
+from ..analysis.arms import Arm, arms_of
 from ..analysis.standings import Standings, standings_of
 from ..folds.scores import Score, Scores
 from .ablation import ablation_tables
@@ -18,9 +18,12 @@ from .text import for_markdown, one_line
 from .verdict import Conclusion, overall_verdict, verdicts
 
 
-def summary_md(scores: Scores) -> str:
-    arms = arms_of(scores)
-    standings = standings_of(scores, arms=arms)
+def summary_md(
+    scores: Scores, arms: Sequence[Arm] | None = None, standings: Standings | None = None
+) -> str:
+    """Pass the `arms` and `standings` of these scores if they are at hand."""
+    arms = arms or arms_of(scores)
+    standings = standings or standings_of(scores, arms=arms)
     blocks = [
         "# Summary",
         *(f"> **{for_markdown(caution)}**" for caution in cautions(scores)),
@@ -40,10 +43,11 @@ def summary_md(scores: Scores) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def headline(scores: Scores) -> str:
-    """The verdict, the standings, what was spent, and the cautions."""
+def headline(scores: Scores, standings: Standings | None = None) -> str:
+    """The verdict, the standings (pass them if they are at hand), the spending and the cautions."""
+    standings = standings or standings_of(scores)
     remarks = filter(None, (spending_text(scores), *cautions(scores)))
-    return "\n\n".join((_ranked(scores, standings_of(scores)), *map(paragraph, remarks))) + "\n"
+    return "\n\n".join((_ranked(scores, standings), *map(paragraph, remarks))) + "\n"
 
 
 def comparison_text(scores: Scores, standings: Standings) -> str:

@@ -27,6 +27,7 @@ from xmodel_harness.events.types import (
     SweepStarted,
     SweepStopped,
 )
+from xmodel_harness.projections.render.outputs import write_outputs
 from xmodel_harness.projections.render.scores_csv import scores_csv
 from xmodel_harness.projections.render.summary import headline, summary_md
 
@@ -183,6 +184,14 @@ def test_the_first_attempt_is_green_by_turn_one_whatever_was_cut_short():
     _, green, first_attempt, *_ = (cell.split()[0] for cell in row_of(summary, "Rates"))
     assert (first_attempt, green) == ("20%", "67%")
     assert row_of(summary, "Green by turn") == ["20%", "50%", "67%"]
+
+
+def test_the_standings_of_the_summary_serve_the_headline(tmp_path, monkeypatch):
+    scores = scores_of(plan_of("abc"), by_chance)
+    expected = summary_md(scores), headline(scores)
+    monkeypatch.delattr("xmodel_harness.projections.render.summary.standings_of")
+    standings = write_outputs(tmp_path, scores)
+    assert ((tmp_path / "summary.md").read_text(), headline(scores, standings)) == expected
 
 
 def test_imported_replies_are_labelled_and_have_no_tokens():
