@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
+from ...events.plan import Plan
 from ..folds.scores import Score, Scores
 from .looks import Looks, looks_of
 from .means import Means, Outcomes
@@ -26,7 +27,7 @@ class Arm:
         self.model = model
         self.cohort = cohort
         self.key = model, cohort
-        self.name = cohort if len(scores.plan.models) == 1 else f"{model} / {cohort}"
+        self.name = arm_name(scores.plan, model, cohort)
         self.level = looks.of_arms([self.key]).level if looks else ALPHA
         self.rows = rows
         self.tasks: dict[str, list[Score]] = {}
@@ -110,6 +111,10 @@ class Arm:
 
     def failed_turns(self) -> Counter[str]:
         return Counter(error_class for row in self.rows for error_class in row.failures)
+
+
+def arm_name(plan: Plan, model: str, cohort: str) -> str:
+    return cohort if len(plan.models) == 1 else f"{model} / {cohort}"
 
 
 def _green_by(turn: int, rows: Iterable[Score]) -> Outcomes:

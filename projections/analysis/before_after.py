@@ -9,9 +9,10 @@ from attrs import frozen
 from ...events.plan import Key
 from ..folds.scores import Score, Scores
 from .arms import Metric
-from .compare import Comparison, compare_runs
+from .compare import compare_runs
 from .diagnostics import Diagnostic, Diagnostics
 from .differences import Difference, differences
+from .paired import Comparison
 from .pairing import PairedArms, paired_arms
 
 

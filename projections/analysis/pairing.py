@@ -26,7 +26,7 @@ def paired_arms(a: Scores, b: Scores) -> list[PairedArms]:
     """By name. Where each run has only one model, or one cohort, whatever its name."""
     models = _counterparts("model", a.plan.models, b.plan.models)
     cohorts = _counterparts("cohort", a.plan.cohorts, b.plan.cohorts)
-    later = {(arm.model, arm.cohort): arm for arm in arms_of(b)}
+    later = {arm.key: arm for arm in arms_of(b)}
     pairs: list[PairedArms] = []
     for old in arms_of(a):
         if new := later.get((models.get(old.model, ""), cohorts.get(old.cohort, ""))):

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from ...events.model import BYTES_PER_TOKEN
 from ...events.plan import Plan
 from ..analysis.arms import Metric
-from ..analysis.compare import Comparison
-from .layout import MISSING, Table, points, whole
+from ..analysis.paired import Comparison
+from .layout import MISSING, Table, points, signed, whole
+from .standings import METRIC_NAMES
 
 _NOTE = (
     "The whole spec minus the spec without the section, with 95% intervals: a positive figure is "
@@ -36,7 +37,7 @@ def ablation_tables(plan: Plan, comparisons: Sequence[Comparison]) -> list[Table
                 size -= len(cohort.spec.encode())
                 labels = [cohort.ablation.section, model or "all models"][: len(names)]
                 rows.append([*labels, whole(size / BYTES_PER_TOKEN), *_cells(by_metric, rates)])
-    figures = ("size in tokens", "tokens per conversation", *(m.replace("_", " ") for m in rates))
+    figures = ("size in tokens", "tokens per conversation", *(METRIC_NAMES[m] for m in rates))
     source = next(iter(pairs.values()))["green"].a
     header = (*names, *figures, "verdict")
     title = f"What each section of {source}'s spec costs and buys"
@@ -48,7 +49,7 @@ def _cells(by_metric: dict[Metric, Comparison], rates: Sequence[Metric]) -> list
     deciding = by_metric[rates[0]]
     verdict = {deciding.a: "helps", deciding.b: "hurts"}.get(deciding.better or "", "undecided")
     gains = (_added(by_metric[metric], points) for metric in rates)
-    return [_added(by_metric["tokens"], "{:+z,.0f}".format), *gains, verdict]
+    return [_added(by_metric["tokens"], signed), *gains, verdict]
 
 
 def _added(comparison: Comparison, shown: Callable[[float], str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..analysis.arms import arm_name
 from ..analysis.before_after import BeforeAfter, Flip, Share, Shift
 from ..analysis.differences import Difference
 from .facts import cautions
@@ -52,8 +53,7 @@ def flip_groups(change: BeforeAfter) -> Iterator[tuple[str, list[tuple[str, list
         by_arm: dict[str, list[Flip]] = {}
         for flip in change.flips:
             if (flip.metric, flip.change > 0) == (metric, is_gain):
-                arm = flip.cohort if len(plan.models) == 1 else f"{flip.model} / {flip.cohort}"
-                by_arm.setdefault(arm, []).append(flip)
+                by_arm.setdefault(arm_name(plan, flip.model, flip.cohort), []).append(flip)
         if by_arm:
             yield title, sorted(by_arm.items())
 

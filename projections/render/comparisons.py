@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis.arms import Metric
 from ..analysis.compare import gate, gate_one
 from ..analysis.paired import Comparison
-from .layout import MISSING, Table, listed, p_value, percent, points, whole
+from .layout import MISSING, Table, listed, p_value, percent, points, signed, whole
 from .looks import LOOKS_NOTE
 from .text import one_line
 
@@ -56,12 +56,12 @@ def gate_text(comparisons: Sequence[Comparison], metric: Metric, margin: float) 
 
 def _cells(comparison: Comparison) -> Iterator[str]:
     is_rate = comparison.metric != "tokens"
-    level, change = (percent, points) if is_rate else (whole, "{:+z,.0f}".format)
+    value_text, change_text = (percent, points) if is_rate else (whole, signed)
     difference, low, high = comparison.difference, comparison.low, comparison.high
     yield str(comparison.tasks)
-    yield from map(level, (comparison.a_value, comparison.b_value))
-    yield MISSING if difference is None else change(difference)
-    yield MISSING if low is None or high is None else f"{change(low)} to {change(high)}"
+    yield from map(value_text, (comparison.a_value, comparison.b_value))
+    yield MISSING if difference is None else change_text(difference)
+    yield MISSING if low is None or high is None else f"{change_text(low)} to {change_text(high)}"
     yield from map(p_value, (comparison.p, comparison.p_holm))
     yield comparison.better or ""
     yield listed((why.replace("_", " "), count) for why, count in comparison.left_out.items())

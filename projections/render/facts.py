@@ -23,7 +23,7 @@ def cause_of(row: Score, scores: Scores) -> str:
     return row.cause
 
 
-def ending(row: Score, scores: Scores) -> str:
+def _status_and_cause(row: Score, scores: Scores) -> str:
     cause = cause_of(row, scores)
     return f"{row.status}: {cause}" if cause else row.status
 
@@ -31,7 +31,9 @@ def ending(row: Score, scores: Scores) -> str:
 def unmeasured_by_cause(rows: Iterable[Score], scores: Scores) -> Counter[str]:
     """What early stopping skipped was never due, so it is not among them."""
     return Counter(
-        ending(row, scores) for row in rows if not row.measured and row.status != "skipped"
+        _status_and_cause(row, scores)
+        for row in rows
+        if not row.measured and row.status != "skipped"
     )
 
 
@@ -61,12 +63,17 @@ def unanswered_text(scores: Scores) -> str:
     )
 
 
+def origin_cautions(plan: Plan) -> Iterator[str]:
+    """Nothing where the replies came from the models during the run."""
+    if plan.mock is not None:
+        yield SCRIPTED
+    if plan.imported is not None:
+        yield IMPORTED
+
+
 def cautions(scores: Scores) -> Iterator[str]:
     """What belongs above the results."""
-    if scores.plan.mock is not None:
-        yield SCRIPTED
-    if scores.plan.imported is not None:
-        yield IMPORTED
+    yield from origin_cautions(scores.plan)
     yield from how_to_read(scores)
     if unmeasured := unmeasured_by_cause(scores.rows.values(), scores):
         yield (

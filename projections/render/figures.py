@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...events.task import Label
-from ..analysis.arms import RATES, Arm, last_turn
+from ..analysis.arms import RATES, Arm, arm_name, last_turn
 from ..analysis.paired import Comparison
 from ..analysis.resampling import curves_of
 from ..folds.scores import Scores
@@ -13,10 +13,10 @@ from .comparisons import tabulate_comparisons
 from .costs import cost_table
 from .facts import unmeasured_by_cause
 from .layout import MISSING, Table, counted, listed, percent, percent_range, points, whole
+from .standings import METRIC_NAMES
 
-MOST_LABEL_VALUES = 20
-RATE_NAMES = ("green", "first attempt", "repair")
-BY_TURN_NOTE = "By turn is the mean, over the turns allowed, of being green by that turn."
+_MOST_LABEL_VALUES = 20
+_RATE_NAMES = [METRIC_NAMES[metric] for metric in RATES]
 
 
 def figures(
@@ -43,10 +43,10 @@ def figures(
 
 
 def arm_heading(scores: Scores) -> str:
-    return "cohort" if len(scores.plan.models) == 1 else "model / cohort"
+    return arm_name(scores.plan, "model", "cohort")
 
 
-def rate_cells(arm: Arm, tasks: Sequence[str] | None = None) -> list[str]:
+def _rate_cells(arm: Arm, tasks: Sequence[str] | None = None) -> list[str]:
     return [percent_range(arm.rate(metric, tasks)) for metric in RATES]
 
 
@@ -61,18 +61,18 @@ def milestones(last: int) -> list[int]:
 def _rates(scores: Scores, arms: Sequence[Arm]) -> Table:
     return Table(
         "Rates",
-        (arm_heading(scores), "measured", *RATE_NAMES, "by turn"),
+        (arm_heading(scores), "measured", *_RATE_NAMES, "by turn"),
         [
             (
                 arm.name,
                 f"{arm.measured:,} of {len(arm.rows):,}",
-                *rate_cells(arm),
+                *_rate_cells(arm),
                 percent_range(arm.rate("by_turn")),
             )
             for arm in arms
         ],
         "Means over tasks, with 95% intervals. Repair is green after a failed first attempt. "
-        + BY_TURN_NOTE,
+        "By turn is the mean, over the turns allowed, of being green by that turn.",
     )
 
 
@@ -156,8 +156,8 @@ def _repair_against_resampling(scores: Scores, arms: Sequence[Arm]) -> Iterator[
     )
     if scores.plan.mock is None and any(m.temperature == 0 for m in scores.plan.models.values()):
         note += " At temperature 0, fresh attempts mostly repeat each other, which favours repair."
-    figures = ("tasks", "tokens a task", "by repair", "by resampling", "gain from repair")
-    yield Table("Repair against resampling", (arm_heading(scores), *figures), rows, note)
+    columns = ("tasks", "tokens a task", "by repair", "by resampling", "gain from repair")
+    yield Table("Repair against resampling", (arm_heading(scores), *columns), rows, note)
 
 
 def _cases_passed(scores: Scores, arms: Sequence[Arm]) -> Table:
@@ -193,16 +193,16 @@ def _by_label(scores: Scores, arms: Sequence[Arm]) -> Iterator[Table]:
         for label, value in task.meta.items():
             labels.setdefault(label, {}).setdefault(label_text(value), []).append(task.id)
     for label, groups in sorted(labels.items()):
-        if len(groups) > MOST_LABEL_VALUES:
+        if len(groups) > _MOST_LABEL_VALUES:
             continue
         values = sorted(groups, key=int) if all(map(str.isdecimal, groups)) else groups
         rows = [
-            (value, arm.name, whole(len(tasks)), *rate_cells(arm, tasks))
+            (value, arm.name, whole(len(tasks)), *_rate_cells(arm, tasks))
             for value in values
             for arm in arms
             if (tasks := [task for task in groups[value] if task in arm.tasks])
         ]
-        header = (label, arm_heading(scores), "tasks", *RATE_NAMES)
+        header = (label, arm_heading(scores), "tasks", *_RATE_NAMES)
         yield Table(f"By {label}", header, rows, figures=range(2, len(header)))
 
 

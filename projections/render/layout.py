@@ -48,6 +48,10 @@ def whole(number: float | None) -> str:
     return MISSING if number is None else f"{number:,.0f}"
 
 
+def signed(difference: float) -> str:
+    return f"{difference:+z,.0f}"
+
+
 def money(amount: float | None, currency: str | None = None) -> str:
     """With three significant digits at least."""
     if amount is None:

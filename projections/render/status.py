@@ -3,7 +3,7 @@
 from ...events.model import currency_of
 from ..analysis.arms import Arm, arms_of
 from ..folds.scores import Score, Scores
-from .facts import IMPORTED, SCRIPTED, stop_of, unanswered_text, unmeasured_by_cause
+from .facts import origin_cautions, stop_of, unanswered_text, unmeasured_by_cause
 from .figures import arm_heading
 from .layout import Table, counted, listed, money, paragraph, whole
 from .text import one_line
@@ -42,9 +42,8 @@ def status_text(scores: Scores, running: bool) -> str:
         (arm_heading(scores), "green", "failed", "not measured", "to do", "tokens"),
         [(arm.name, *map(whole, _counts(arm))) for arm in arms],
     )
-    notice = [paragraph(SCRIPTED)] if scores.plan.mock is not None else []
-    notice += [paragraph(IMPORTED)] if scores.plan.imported is not None else []
-    return "\n\n".join((*notice, "\n".join(map(one_line, lines)), table.as_text())) + "\n"
+    cautions = map(paragraph, origin_cautions(scores.plan))
+    return "\n\n".join((*cautions, "\n".join(map(one_line, lines)), table.as_text())) + "\n"
 
 
 def _is_open(row: Score) -> bool:
