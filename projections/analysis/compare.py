@@ -47,11 +47,11 @@ def compare_within(
     """One family: each pair in each of these groups, where None pools them all."""
     by_name = {arm.key: arm for arm in arms}
     looks, whole_plan = arms[0].looks, arms[0].scores.start.plan
-    # Leaving out cohorts afterwards cannot loosen the levels at which the looks were taken.
+    # A look's level is divided by the pairs of the whole run, even if only some cohorts are shown.
     whole = contest_of(whole_plan, contest.across)
-    # The verdict's comparisons share a look's level. Those beside it are corrected for it as well.
+    # The verdict's pairs divide it among themselves. Those of single groups count the pooled too.
     is_the_verdict = None in groups or len(whole.groups) == 1
-    family = len(whole.pairs) * (1 if is_the_verdict else len(whole.groups) + 1)
+    family_size = len(whole.pairs) * (1 if is_the_verdict else len(whole.groups) + 1)
     settled = looks.settled if looks and whole == contest_of(whole_plan) else {}
     comparisons: list[Comparison] = []
     for group in groups:
@@ -62,7 +62,7 @@ def compare_within(
             blank, among = Comparison(model, cohort, a, b, metrics[0]), None
             if looks:
                 look = settled.get((a, b)) or looks.of_arms(arm for pair in names for arm in pair)
-                blank = evolve(blank, look=look.tasks, level=look.level / family)
+                blank = evolve(blank, look=look.tasks, level=look.level / family_size)
                 among = looks.tasks_of(look)
             sides = [(by_name[x], by_name[y]) for x, y in names if x in by_name and y in by_name]
             if sides:

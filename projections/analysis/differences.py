@@ -13,7 +13,7 @@ from ...events.plan import Plan
 from ...events.types import Toolchain
 from ..folds.scores import Scores
 
-Kind = Literal["spec", "toolchain", "cohort", "model", "settings", "tasks", "harness"]
+Subject = Literal["spec", "toolchain", "cohort", "model", "settings", "tasks", "harness"]
 
 _NAMES_SHOWN = 8
 _LONGEST_VALUE = 80
@@ -26,7 +26,7 @@ _UNCOMPARED = {"spec", "spec_digest", "placeholders", "ablation", "concurrency",
 class Difference:
     """`of` is the cohort or model that it concerns, if any. A spec's has a unified `diff`."""
 
-    kind: Kind
+    kind: Subject
     of: str
     text: str
     diff: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ def differences(
         a.plan.tasks, b.plan.tasks, {t: t for t in a.plan.tasks if t in b.plan.tasks}
     )
     edited = [f"edited, and so left out: {_some(sorted(changed_tasks))}"] if changed_tasks else []
-    texts: dict[Kind, list[str]] = {
+    texts: dict[Subject, list[str]] = {
         "cohort": _one_sided(a.plan.cohorts, b.plan.cohorts, cohorts),
         "model": [*_one_sided(a.plan.models, b.plan.models, models), *_of_replies(a.plan, b.plan)],
         "settings": [text for _, text in settings],

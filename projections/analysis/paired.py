@@ -81,8 +81,9 @@ def measure(
     among: Collection[str] | None = None,
     changed: Collection[str] = (),
 ) -> list[Comparison]:
-    """For each metric, all but the correction and the decision; only `among` these tasks, if given.
+    """A copy of `blank` for each metric, filled in but for the correction and the decision.
 
+    Only the tasks in `among` count, if it is given, and none that have `changed` between two runs.
     With several pairs of arms, a task's difference is its mean over the pairs that measured it.
     """
     either = set[str]().union(*(arm.tasks for pair in arms for arm in pair))

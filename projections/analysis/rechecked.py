@@ -12,7 +12,7 @@ from ...events.types import ProgramChecked, first_failure
 from .noise import without_noise
 from .signatures import signature
 
-Kind = Literal["regression", "improvement", "other", "unmeasured"]
+MoveKind = Literal["regression", "improvement", "other", "unmeasured"]
 
 
 @frozen(order=True)
@@ -26,7 +26,7 @@ class Move:
     turn: int
     before: str
     now: str
-    kind: Kind
+    kind: MoveKind
     other_program: bool = False
 
 
@@ -134,7 +134,7 @@ def _verdict(turn: Turn) -> str:
     return (turn.check and turn.check.error_class) or "green"
 
 
-def _kind(before: str, now: str) -> Kind:
+def _kind(before: str, now: str) -> MoveKind:
     """A compiler should crash on no program, not even a wrong one."""
     if before == "green" or now == "compiler_crash":
         return "regression"

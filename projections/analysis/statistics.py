@@ -44,7 +44,10 @@ def _padded_around_zero(values: Sequence[float], reach: float, level: float) -> 
 def _padded(
     values: Sequence[float], padding: Sequence[tuple[float, float]], level: float
 ) -> Estimate:
-    """A t interval, with two tasks' worth of (value, weight) padding to keep few tasks honest."""
+    """A t interval, with two tasks' worth of (value, weight) padding added to the values.
+
+    Without it, a few tasks that all went alike would give an interval of no width.
+    """
     count, total = len(values) + 2, math.fsum(values)
     centre = (total + sum(weight * value for value, weight in padding)) / count
     squares = math.fsum([(value - centre) ** 2 for value in values])

@@ -82,7 +82,8 @@ def _notes(scores: Scores) -> list[str]:
 
 def spending_text(scores: Scores) -> str:
     """One or two sentences. Empty if nothing was used."""
-    total, sentences = _Bill(scores, list(scores.rows.values())), list[str]()
+    total = _Bill(scores, list(scores.rows.values()))
+    sentences: list[str] = []
     if total.tokens:
         price = f" and {total.money()}" if total.cost else ""
         sentences.append(f"In all: {counted(total.tokens, 'token')}{price}.")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from attrs import asdict
 
-from ..analysis.rechecked import Kind, Move, Rechecked, Rewording
+from ..analysis.rechecked import Move, MoveKind, Rechecked, Rewording
 from .layout import Table, counted
 from .text import one_line
 
-_HEADINGS: dict[Kind, str] = {
+_HEADINGS: dict[MoveKind, str] = {
     "regression": "Regressions",
     "improvement": "Improvements",
     "other": "Other failures than before",

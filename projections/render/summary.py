@@ -47,16 +47,20 @@ def headline(scores: Scores, standings: Standings | None = None) -> str:
     """The verdict, the standings (pass them if they are at hand), the spending and the cautions."""
     standings = standings or standings_of(scores)
     remarks = filter(None, (spending_text(scores), *cautions(scores)))
-    return "\n\n".join((_ranked(scores, standings), *map(paragraph, remarks))) + "\n"
+    return (
+        "\n\n".join((_standings_and_ablation(scores, standings), *map(paragraph, remarks))) + "\n"
+    )
 
 
 def comparison_text(scores: Scores, standings: Standings) -> str:
     """What `compare` prints of one run: the standings, and then every pair."""
     pairs = tabulate_comparisons(standings.comparisons).for_terminal()
-    return "\n\n".join((*map(paragraph, cautions(scores)), _ranked(scores, standings), pairs))
+    return "\n\n".join(
+        (*map(paragraph, cautions(scores)), _standings_and_ablation(scores, standings), pairs)
+    )
 
 
-def _ranked(scores: Scores, standings: Standings) -> str:
+def _standings_and_ablation(scores: Scores, standings: Standings) -> str:
     sections = ablation_tables(scores.plan, standings.comparisons)
     tables = (f"{one_line(table.title)}\n{table.for_terminal()}" for table in sections)
     return "\n\n".join((standings_text(standings), *tables))

@@ -145,7 +145,7 @@ class _Wording:
         ]
         if not contrary:
             return
-        (leader, _), (other, _) = _ranked(main)
+        (leader, _), (other, _) = _better_first(main)
         names = joined([str(each.group) for each in contrary])
         gaps = joined([f"{100 * abs(each.difference or 0):.1f}" for each in contrary])
         certain = [str(each.group) for each in contrary if each.better]
@@ -196,17 +196,17 @@ class _Wording:
                 for rate in (main, *others)
             )
             if each.better is not None and not is_a_repeat:
-                (_, ahead), (_, behind) = _ranked(each)
-                level = whole if each.metric == "tokens" else percent
+                (_, ahead), (_, behind) = _better_first(each)
+                value_text = whole if each.metric == "tokens" else percent
                 yield (
                     f"Beyond chance, {each.better} {_ADVANTAGES[each.metric]} "
-                    f"({level(ahead)} against {level(behind)})."
+                    f"({value_text(ahead)} against {value_text(behind)})."
                 )
 
 
 def _evidence(main: Comparison) -> str:
     assert main.difference is not None and main.low is not None and main.high is not None
-    (leader, ahead), (other, behind) = _ranked(main)
+    (leader, ahead), (other, behind) = _better_first(main)
     low, high = (main.low, main.high) if main.difference > 0 else (-main.high, -main.low)
     corrected = "corrected" if main.look else "Holm-corrected"
     return (
@@ -235,7 +235,7 @@ def _what_would_settle(main: Comparison, divisor: float) -> Iterator[str]:
         yield f"About {roughly:,} tasks would settle a gap as small as {100 * gap:.2g} points."
 
 
-def _ranked(comparison: Comparison) -> list[tuple[str, float | None]]:
+def _better_first(comparison: Comparison) -> list[tuple[str, float | None]]:
     """The two sides with their values, the better one first."""
     sides = [(comparison.a, comparison.a_value), (comparison.b, comparison.b_value)]
     gain = (comparison.difference or 0) * (-1 if comparison.metric == "tokens" else 1)
