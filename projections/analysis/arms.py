@@ -14,6 +14,12 @@ from .statistics import ALPHA, Estimate, pass_at_k, rate_estimate
 Metric = Literal["green", "first_attempt", "repair", "tokens", "by_turn"]
 RATES: tuple[Metric, ...] = ("green", "first_attempt", "repair")
 METRICS: tuple[Metric, ...] = (*RATES, "tokens", "by_turn")
+METRIC_NAMES: dict[Metric, str] = {
+    "green": "green",
+    "first_attempt": "first attempt",
+    "repair": "repair",
+    "by_turn": "by turn",
+}
 
 
 class Arm:

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 from ...events.model import BYTES_PER_TOKEN
 from ...events.plan import Plan
-from ..analysis.arms import Metric
+from ..analysis.arms import METRIC_NAMES, Metric
 from ..analysis.paired import Comparison
 from .layout import MISSING, Table, points, signed, whole
-from .standings import METRIC_NAMES
 
 _NOTE = (
     "The whole spec minus the spec without the section, with 95% intervals: a positive figure is "

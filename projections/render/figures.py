@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...events.task import Label
-from ..analysis.arms import RATES, Arm, arm_name, last_turn
+from ..analysis.arms import METRIC_NAMES, RATES, Arm, arm_name, last_turn
 from ..analysis.paired import Comparison
 from ..analysis.resampling import curves_of
 from ..folds.scores import Scores
@@ -13,7 +13,6 @@ from .comparisons import tabulate_comparisons
 from .costs import cost_table
 from .facts import unmeasured_by_cause
 from .layout import MISSING, Table, counted, listed, percent, percent_range, points, whole
-from .standings import METRIC_NAMES
 
 _MOST_LABEL_VALUES = 20
 _RATE_NAMES = [METRIC_NAMES[metric] for metric in RATES]

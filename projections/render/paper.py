@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal
 
-from ..analysis.arms import RATES
+from ..analysis.arms import METRIC_NAMES, RATES
 from ..analysis.contest import Across
 from ..analysis.standings import Ranking, Standing, Standings, standings_of
 from ..folds.scores import Scores
 from .facts import cautions
 from .layout import MISSING, Table, money, whole
 from .methods import methods_text
-from .standings import METRIC_NAMES, position_heading
+from .standings import position_heading
 from .text import for_markdown, one_line
 from .verdict import overall_verdict
 

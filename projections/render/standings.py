@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..analysis.arms import RATES, Metric
+from ..analysis.arms import METRIC_NAMES, RATES
 from ..analysis.standings import Position, Ranking, Standing, Standings
 from .layout import Table, counted, money, paragraph, percent, percent_between, whole
 from .text import one_line
 from .verdict import overall_verdict
 
-METRIC_NAMES: dict[Metric, str] = {
-    "green": "green",
-    "first_attempt": "first attempt",
-    "repair": "repair",
-    "by_turn": "by turn",
-}
 _POSITIONS: dict[Position, str] = {"undecided": "cannot be told apart"}
 
 
