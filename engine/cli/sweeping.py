@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 INTERRUPTED = 130
 _NEXT_STEPS = """To start a study of your own:
   xmodel-harness init DIR
-To ask a real model, at IONOS unless you add --base-url URL:
+To run this same experiment on a real model, at IONOS unless you add --base-url URL:
   IONOS_API_TOKEN=... xmodel-harness --model Qwen/Qwen3-Coder-Next"""
 
 

@@ -20,6 +20,7 @@ from .ledger import Ledger, lost
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.2, 60  # Seconds between polls.
 _PAUSE_PER_AGE = 0.2
+_GONE = ("configuration", "rejected", "bad_reply")  # The server answers, but not with the batch.
 _WAY_OUT = "Its batch is kept for the next resume. If it is gone for good, add --retry-all."
 
 
@@ -107,7 +108,7 @@ class Batching:
 
     def _learn(self, pending: _Pending, news: BatchNews) -> None:
         if isinstance(news, Stuck):
-            if pending.is_new or news.cause == "auth" or not self._gives_up:
+            if pending.is_new or news.cause not in _GONE or not self._gives_up:
                 pending.lane.halt(SweepStopped(news.cause, f"{news.detail} {_WAY_OUT}"))
                 return
             news = [Failure(lost(call), "retry") for call in pending.calls]

@@ -35,17 +35,21 @@ class _Claims:
 
 
 class Budget:
-    """Each of the `models_at_work` may claim only its share of what is left, so none stalls all."""
+    """Each of the `models_at_work` may claim only its share of what is left, so none stalls all.
+
+    `stranded` models have stopped with batches pending, whose reservations are as good as spent.
+    """
 
     def __init__(self, state: RunState) -> None:
         self.models_at_work = 1
+        self.stranded: list[str] = []
         self._state = state
         self._in_flight = {name: _Claims() for name in state.plan.models}
         self._under_way = {name: _Claims() for name in state.plan.models}
 
     @property
     def is_spent(self) -> bool:
-        return not self._has_room_for([])
+        return not self._has_room_for(self._in_flight[name] for name in self.stranded)
 
     def allows_a_call(self, model: str) -> bool:
         claims = self._in_flight

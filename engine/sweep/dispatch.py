@@ -51,6 +51,9 @@ class Dispatcher:
             if not lane.stop and (self._schedule or lane.under_way or lane.set_aside)
         ]
         self._budget.models_at_work = max(len(at_work), 1)
+        self._budget.stranded = [
+            name for name, ln in self.lanes.items() if ln.stop and ln.in_batches
+        ]
         for lane in at_work:
             lane.wake(now)
             while lane.ready and self._budget.is_spent:

@@ -7,8 +7,9 @@ come back through the inbox.
 import math
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
 
 from attrs import frozen
@@ -127,7 +128,8 @@ class Sweep:
         return not self._stop and self._dispatcher.has_work
 
     def finish(self) -> SweepStopped:
-        self._inbox.deliver(0)  # Replies that came with the interrupt.
+        with self._halting_on_own_faults():
+            self._inbox.deliver(0)  # Replies that came with the interrupt.
         self._ledger.write_off_lost()
         stops = (self._stop, *(lane.stop for lane in self._lanes.values()))
         stop = next(filter(None, stops), None) or SweepStopped(self._cause_of_the_end())
@@ -136,18 +138,24 @@ class Sweep:
         return stop
 
     def _step(self) -> bool:
-        try:
+        with self._halting_on_own_faults():
             if not self.start_what_is_due():
                 return False
             until_next_call = self._dispatcher.wake_at - self._effects.clock()
             self._inbox.deliver(_TICK if self._stop else min(max(until_next_call, 0), _TICK))
+        return True
+
+    @contextmanager
+    def _halting_on_own_faults(self) -> Generator[None]:
+        """A fault of our own must not lose the replies in flight."""
+        try:
+            yield
         except DiskError:
             raise
-        except Exception as error:  # A fault of our own must not lose the replies in flight.
+        except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             detail = f"{type(error).__name__} in {place.name}: {error}. Please report this."
             self._halt(SweepStopped("harness_fault", detail))
-        return True
 
     def _cause_of_the_end(self) -> str:
         rows = self._state.scores.rows.values()

@@ -87,7 +87,8 @@ def test_a_batch_whose_creation_was_never_confirmed_is_found(study):
         in_batches(study, server, "chat")
         server.intercept = create_and_hang_up
         _, run = sweep(study)
-    assert run.status == "ok" and len(server.batches) == 2
+    creations = [each for each in server.requests if each.target.endswith("/batches")]
+    assert run.status == "ok" and len(creations) == 2
 
 
 @pytest.mark.parametrize("dialect", ["chat", "messages"])
@@ -152,6 +153,15 @@ def test_a_pending_batch_leaves_a_share_of_the_budget_to_other_models(study):
         server.hold = True
         with started(*study.arguments("--token-budget", 2000)) as (_, run):
             wait_for(lambda: len(run.events("conversation_ended")) == 30, patience=30)
+
+
+def test_a_stuck_batch_does_not_hang_the_other_models(study):
+    with BillingProvider(lambda _: "echo ok # " + "x" * 380) as server:
+        in_batches(study, server, "chat", tasks=30)
+        study.settings["models"]["live"] = {"base_url": server.url, "max_tokens": 100}
+        server.intercept = lambda handler: error(404) if "batch-1" in handler.path else None
+        with started(*study.arguments("--token-budget", 2000)) as (process, _):
+            assert process.wait(60) == 1
 
 
 def test_one_call_warms_a_long_spec_before_the_others_start(study):
