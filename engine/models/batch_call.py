@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...events.types import CallFailed, ReplyReceived
 from . import faults
+from .faults import CallFault
 from .interface import BatchNews, Created, Failure, Request, Stuck, time_of
 from .retries import may_be_an_outage
 from .setback import Setback
@@ -13,7 +14,7 @@ from .setback import Setback
 if TYPE_CHECKING:
     from .batches import Batches
 
-_LISTING_LAG = 20  # Seconds.
+_LISTING_LAG = 20  # Seconds by which a provider's list may lag behind a creation.
 _NOT_SENT = "the sweep ended before this call's batch was created"
 
 
@@ -38,54 +39,70 @@ class BatchCall:
         self._service, self._rules = service, rules
         self._token, self._requests, self._id, self._is_new = token, requests, id, is_new
         self._sent = self._last_contact = time.monotonic()
-        self._last_sent = time_of(token)
-        self._refusal: Setback | None = None
+        # An earlier sweep may have been creating it until just now, however old its token is.
+        self._created_by = self._sent
+        self._failed_creation: Setback | None = None
 
     def advance(self, known_ids: Collection[str]) -> BatchNews:
         if self._id:
-            news = self._service.collect(self._id, self._requests)
-            if isinstance(news, list):
-                return self._rules.judge(self._requests, news, self._sent)
-        elif self._is_new:
-            self._is_new = False
-            news = self._service.submit(self._requests, self._token)
-            if isinstance(news, Setback):
-                # It may exist all the same, so the next step looks for it.
-                self._refusal, self._last_sent, news = news, time.time(), None
-        else:
-            news = self._service.find(
-                self._token, len(self._requests), time_of(self._token), known_ids
-            )
-            if news is None and not self._may_yet_appear():
-                return self._never_created()
-        if isinstance(news, Setback):
-            return self._after(news)
-        self._id, self._last_contact = news or self._id, time.monotonic()
-        return Created(news) if news else None
+            return self._collect(self._id)
+        return self._create() if self._is_new else self._find(known_ids)
+
+    def _create(self) -> BatchNews:
+        self._is_new = False
+        id = self._service.submit(self._requests, self._token)
+        if not isinstance(id, Setback):
+            return self._created(id)
+        # It may exist all the same, so the next step looks for it.
+        self._failed_creation, self._created_by = id, time.monotonic()
+        return self._wait()
+
+    def _find(self, known_ids: Collection[str]) -> BatchNews:
+        # Decided first, since a list is only as new as the request for it.
+        may_appear_later = self._may_yet_appear()
+        id = self._service.find(self._token, len(self._requests), time_of(self._token), known_ids)
+        if id is None:
+            return self._wait() if may_appear_later else self._never_created()
+        if not isinstance(id, Setback):
+            return self._created(id)
+        failed = self._failed_creation
+        if failed and not _may_pass(failed.fault) and not _may_pass(id.fault):
+            return self._never_created()  # As where a server has no batches at all.
+        return self._wait() if id.fault is faults.UNDECIDED else self._after(id)
+
+    def _collect(self, id: str) -> BatchNews:
+        lines = self._service.collect(id, self._requests)
+        if lines is None:
+            return self._wait()
+        if isinstance(lines, Setback):
+            return self._after(lines)
+        return self._rules.judge(self._requests, lines, self._sent)
+
+    def _created(self, id: str) -> Created:
+        self._id, self._last_contact = id, time.monotonic()
+        return Created(id)
+
+    def _wait(self) -> None:
+        """There is no news, and the model's patience starts anew."""
+        self._last_contact = time.monotonic()
 
     def _may_yet_appear(self) -> bool:
-        """A provider's list can lag behind a creation that we saw no end of."""
-        refusal = self._refusal
-        if refusal and (refusal.fault is faults.RATE_LIMIT or not may_be_an_outage(refusal.fault)):
-            return False
-        return time.time() < self._last_sent + _LISTING_LAG
+        failed = self._failed_creation
+        was_refused = failed and (failed.fault is faults.RATE_LIMIT or not _may_pass(failed.fault))
+        return not was_refused and time.monotonic() < self._created_by + _LISTING_LAG
 
     def _never_created(self) -> BatchNews:
-        if self._refusal:
-            unbilled = Setback(*self._refusal[:3], requested_wait=self._refusal.requested_wait)
-            return self._rules.judge(self._requests, [unbilled] * len(self._requests), self._sent)
+        if failed := self._failed_creation:
+            return self._rules.judge(self._requests, [failed] * len(self._requests), self._sent)
         return [
             Failure(CallFailed(each.conversation, each.turn, "not_sent", _NOT_SENT, 0), "retry")
             for each in self._requests
         ]
 
     def _after(self, setback: Setback) -> BatchNews:
-        if setback.fault is faults.UNDECIDED:
-            self._last_contact = time.monotonic()
-            return None
-        may_pass = may_be_an_outage(setback.fault) or setback.fault is faults.STALE_CONNECTION
-        if self._refusal and not may_be_an_outage(self._refusal.fault) and not may_pass:
-            return self._never_created()  # As where a server has no batches at all.
-        if may_pass and time.monotonic() - self._last_contact < self._rules.patience:
-            return None
-        return self._rules.explain(setback)
+        has_patience = time.monotonic() - self._last_contact < self._rules.patience
+        return None if _may_pass(setback.fault) and has_patience else self._rules.explain(setback)
+
+
+def _may_pass(fault: CallFault) -> bool:
+    return may_be_an_outage(fault) or fault is faults.STALE_CONNECTION
