@@ -24,7 +24,7 @@ from .setback import Setback, retries_spent
 from .streak import Streak
 
 RATE_LIMIT_WAIT = 30
-LONGEST_WAIT = 300  # That a server may ask for, before it has ever replied.
+LONGEST_WAIT = 300  # Seconds that a server may ask for before it has ever replied.
 _JITTER = 0.25
 _TASKS_BEFORE_A_PROBE = 3
 _FAILING_PROMPTS_IN_A_ROW = 10
@@ -35,6 +35,9 @@ class Decision(NamedTuple):
     action: Literal["retry", "fail", "stop"]
     remark: str = ""
     retry_in: float | None = None
+
+
+_STOP_AFTER_SEVERAL_TASKS = Decision("stop", " (as for several tasks in a row)")
 
 
 class _Strikes(NamedTuple):
@@ -60,14 +63,16 @@ class RetryPolicy:
         self._strikes: dict[Key, _Strikes] = {}
         self._failing_tasks: set[str] = set()
         self._abandoned_tasks: set[str] = set()
-        self._last_good_call = self._last_reply = -math.inf  # When it was sent; when it came.
+        self._last_good_call = -math.inf  # When the newest call that was answered was sent.
+        self._last_reply = -math.inf  # When an answer last came.
+        self._last_probe = -math.inf  # When one was last sent.
 
     def before_call(self, key: Key) -> Decision | None:
         """None if the call may go. Where failures may be billed, only probes try a model."""
         if (outage := self.outage) and outage.is_costly:
             with self._lock:
                 sent = time.monotonic()
-                if not self._answers_a_probe():
+                if not self._answers_a_probe(sent):
                     return self._wait_out(sent)
         self._streak.call_started(key)
         return None
@@ -88,7 +93,7 @@ class RetryPolicy:
             if (outage := self.outage) and may_be_an_outage(setback.fault):
                 # The call that tried the model may have been one that always fails.
                 is_in_doubt = outage.was_a_try(sent) and setback.fault not in _THROTTLING
-                if not (is_in_doubt and self._answers_a_probe()):
+                if not (is_in_doubt and self._answers_a_probe(sent)):
                     return self._wait_out(sent, setback)
             if setback.fault.retries is None and setback.fault not in _THROTTLING:
                 return self._after_a_passing_fault(request.conversation, setback, sent)
@@ -102,21 +107,22 @@ class RetryPolicy:
         before = self._strikes.get(key, _Strikes())
         self._strikes[key] = _Strikes(before.failures + 1, time.monotonic())
         self._failing_tasks.add(key.task)
-        attempts = f" (after {before.failures + 1} attempts)"
+        attempts = f"after {before.failures + 1} attempts"
         # One that may be billed gets a single retry for now. The sweep comes back to it last.
         is_costly = setback.unanswered and self._has_answered
-        is_used_up = before.failures >= len(self._model.retry_waits[: 1 if is_costly else None])
+        waits = self._model.retry_waits[:1] if is_costly else self._model.retry_waits
+        is_used_up = before.failures >= len(waits)
         if is_used_up and self._last_good_call > before.last_at:
             del self._strikes[key]
             self._abandoned_tasks.add(key.task)
             if len(self._abandoned_tasks) >= _FAILING_PROMPTS_IN_A_ROW:
-                return Decision("stop", " (as for several tasks in a row)")
-            return Decision("fail", f"{attempts[:-1]}, while other requests are answered)")
+                return _STOP_AFTER_SEVERAL_TASKS
+            return Decision("fail", f" ({attempts}, while other requests are answered)")
         is_widespread = self._has_answered and len(self._failing_tasks) >= _TASKS_BEFORE_A_PROBE
-        if (is_used_up or is_widespread) and not self._answers_a_probe():
-            return (
-                self._wait_out(sent, setback) if self._has_answered else Decision("stop", attempts)
-            )
+        if (is_used_up or is_widespread) and not self._answers_a_probe(sent):
+            if self._has_answered:
+                return self._wait_out(sent, setback)
+            return Decision("stop", f" ({attempts})")
         return _retry(0 if is_used_up else self._wait(setback, before.failures))
 
     def _after_its_own_retries(self, request: Request, setback: Setback, sent: float) -> Decision:
@@ -134,7 +140,7 @@ class RetryPolicy:
         if self._has_answered and self._has_fallen_silent(fault, sent):
             return self._wait_out(sent, setback)
         if self._completes_streak(request, fault):
-            return Decision("stop", " (as for several tasks in a row)")
+            return _STOP_AFTER_SEVERAL_TASKS
         return Decision(fault.then, f" (after {spent + 1} attempts)" if spent else "")
 
     def _after_throttling(self, key: Key, setback: Setback, sent: float, spent: int) -> Decision:
@@ -143,12 +149,13 @@ class RetryPolicy:
         self._strikes[key] = _Strikes(last_at=time.monotonic())
         if before is None or self._last_reply > before.last_at:
             return _retry(self._wait(setback, spent))  # Its turn may come.
-        if self._failing_tasks == {key.task} and self._answers_a_probe():
+        if self._failing_tasks == {key.task} and self._answers_a_probe(sent):
             return Decision("fail", f" (after {spent + 1} attempts, while a probe is answered)")
         return self._wait_out(sent, setback)
 
     def _has_fallen_silent(self, fault: CallFault, sent: float) -> bool:
-        return fault is faults.TIMEOUT and self._last_reply < sent and not self._answers_a_probe()
+        is_silent = fault is faults.TIMEOUT and self._last_reply < sent
+        return is_silent and not self._answers_a_probe(sent)
 
     def _wait_out(self, sent: float, setback: Setback | None = None) -> Decision:
         now = time.monotonic()
@@ -164,11 +171,13 @@ class RetryPolicy:
         outage.is_costly |= bool(setback and setback.unanswered)
         return Decision("retry", f" ({outage.countdown(now)})", retry_in=0)
 
-    def _answers_a_probe(self) -> bool:
-        sent = time.monotonic()
-        if answers := self._probe():
-            self._note_life(sent)
-        return answers
+    def _answers_a_probe(self, since: float) -> bool:
+        """Calls that were in flight together, as all those of a batch are, share one probe."""
+        if self._last_probe <= since:
+            self._last_probe = time.monotonic()
+            if self._probe():
+                self._note_life(self._last_probe)
+        return self._last_reply >= self._last_probe
 
     def _note_life(self, sent: float) -> None:
         self._last_good_call, self._last_reply = max(self._last_good_call, sent), time.monotonic()
