@@ -127,7 +127,9 @@ def _listing(model: Model) -> object:
 
 
 def _refuse_a_shared_key(models: dict[str, Model], changes: Document) -> None:
-    if "api_key_env" in changes and len({origin(m.base_url) for m in models.values()}) > 1:
-        raise InputError(
-            "--api-key-env would send one key to several endpoints. Choose a model with --model."
-        )
+    has_several = len({origin(model.base_url) for model in models.values()}) > 1
+    for key, flag in (("api_key_env", "--api-key-env"), ("headers_env", "--set headers_env")):
+        if changes.get(key) and has_several:
+            raise InputError(
+                f"{flag} would send one key to several endpoints. Choose a model with --model."
+            )

@@ -44,6 +44,8 @@ def test_models_are_chosen_by_name_or_id_and_keep_their_keys_to_themselves(study
         load(study, models=["cc"])
     with pytest.raises(InputError, match="one key to several endpoints"):
         load(study, api_key_env="KEY")
+    with pytest.raises(InputError, match="headers_env would send one key to several endpoints"):
+        load(study, model_settings={"headers_env": {"api-key": "KEY"}})
 
 
 OPENAI, ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
