@@ -6,12 +6,10 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ...events.errors import InputError
 from ...events.log import LOG_NAME, log_path
 from ...events.plan import Plan
-from ...events.types import (
-    SettingsChanged,
-    SweepStopped,
-)
+from ...events.types import SettingsChanged, SweepStopped
 from ...events.writer import LogFile, LogWriter
 from ...projections.folds.replay import Replay
 from ...projections.folds.state import RunState
@@ -76,6 +74,7 @@ def _change(state: RunState, changes: Resumption) -> SettingsChanged | None:
     before = state.plan
     answered = {key.model for key, row in state.scores.rows.items() if row.tokens}
     plan = changed_plan(before, changes, answered)
+    _refuse_to_swap_a_batched_model(state, plan)
     if changes.get("to_end"):
         plan = evolve(plan, settings=evolve(plan.settings, stop_early=False))
     if here := changes.get("here"):
@@ -83,6 +82,15 @@ def _change(state: RunState, changes: Resumption) -> SettingsChanged | None:
     if plan == before:
         return None
     return SettingsChanged(plan.settings, plan.models, plan.sources if here else None)
+
+
+def _refuse_to_swap_a_batched_model(state: RunState, plan: Plan) -> None:
+    """The batch's replies would be scored as those of the new model."""
+    for name in {key.model for key, each in state.open.items() if each.is_in_a_batch}:
+        if plan.models[name].id != state.plan.models[name].id:
+            raise InputError(
+                f"--set id: {name} has a batch under way. Resume without it, or start a new run."
+            )
 
 
 def _other_runs(folder: Path) -> Iterator[Path]:

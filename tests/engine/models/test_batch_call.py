@@ -1,10 +1,11 @@
-"""Nothing about a batch is bought needlessly: neither the batch again, nor probes for its lines."""
+"""A batch is bought once, needs one probe at most, and stays with the model that it asked."""
 
 import time
 
 import pytest
 from billing_provider import BillingProvider
-from fake_provider import drop
+from fake_provider import drop, error
+from xmodel_harness.engine import api
 from xmodel_harness.engine.models import batch_call
 from xmodel_harness.engine.models.http import HttpProvider
 from xmodel_harness.engine.models.interface import Created, Request, new_token
@@ -65,3 +66,12 @@ def test_the_expired_lines_of_a_batch_share_one_probe(server):
     _, *expired = batch.advance(())
     assert [failure.action for failure in expired] == ["retry"] * 29
     assert len(provider.take_probes()) == 1
+
+
+def test_a_model_keeps_its_id_while_its_batch_is_under_way(study, server):
+    study.serve(server.url, batch=True)
+    study.task("t")
+    server.intercept = lambda handler: error(401) if "batch-1" in handler.path else None
+    run = api.run(study.save(), out=study.out).folder
+    with pytest.raises(api.InputError, match="has a batch under way"):
+        api.resume(run, model_settings={"id": "another"})
