@@ -162,4 +162,6 @@ def _flaw(request: Request, draft: Draft, usage: Usage) -> Setback | None:
 
 
 def _prompt_bytes(request: Request) -> int:
-    return sum(len(message["content"].encode()) for message in request.messages)
+    texts = (message["content"] for message in request.messages)
+    # ASCII is measured without a copy, and a spec may be long.
+    return sum(len(text) if text.isascii() else len(text.encode()) for text in texts)
