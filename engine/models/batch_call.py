@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...events.types import CallFailed, ReplyReceived
+from ...events.types import CallFailed
 from . import faults
 from .faults import CallFault
 from .interface import BatchNews, Created, Failure, Request, Stuck, time_of
+from .outcomes import CallOutcome
 from .retries import may_be_an_outage
 from .setback import Setback
 
@@ -21,7 +22,7 @@ _NOT_SENT = "the sweep ended before this call's batch was created"
 class Rules(NamedTuple):
     """`judge` applies the usual rules to a batch's answers. `explain` words a setback."""
 
-    judge: Callable[[Sequence[Request], Sequence[ReplyReceived | Setback], float], BatchNews]
+    judge: Callable[[Sequence[Request], Sequence[CallOutcome], float], BatchNews]
     explain: Callable[[Setback], Stuck]
     patience: float
 

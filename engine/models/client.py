@@ -15,7 +15,7 @@ from .draft import Draft
 from .endpoint import resolve
 from .forms import Form, body_of, plainer, shared_length
 from .interface import Request
-from .outcomes import Delivery, Interpreter, Outcome
+from .outcomes import CallOutcome, Delivery, Interpreter
 from .redaction import Redactor
 from .setback import Setback
 from .transport import NETWORK_ERRORS, Wire
@@ -55,7 +55,7 @@ class Client:
 
     def call(
         self, request: Request, on_data: OnData = lambda pieces: None
-    ) -> tuple[Outcome, str | None]:
+    ) -> tuple[CallOutcome, str | None]:
         """The outcome, and the id that the server gave the request.
 
         A refusal costs nothing, so one that a plainer form avoids is no setback.
@@ -103,7 +103,7 @@ class Client:
             self.form = self.form._replace(is_marked=False)
             self._tell("model.unmarked", "refuses cache marks, so calls go on without them")
 
-    def _within_window(self, reply: ReplyReceived) -> Outcome:
+    def _within_window(self, reply: ReplyReceived) -> CallOutcome:
         """A reply that had next to no room says more of the window than of the model."""
         self._tell(
             "model.cap_lowered",

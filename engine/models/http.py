@@ -18,6 +18,7 @@ from .batch_call import BatchCall, Rules
 from .client import Client
 from .faults import CallFault
 from .interface import Batch, Failure, Provider, Request, Stuck
+from .outcomes import CallOutcome
 from .retries import Decision, RetryPolicy, may_be_an_outage
 from .setback import Setback
 
@@ -107,14 +108,14 @@ class HttpProvider(Provider):
         return Batches(self._client)
 
     def _judge_batch(
-        self, requests: Sequence[Request], lines: Sequence[ReplyReceived | Setback], sent: float
+        self, requests: Sequence[Request], lines: Sequence[CallOutcome], sent: float
     ) -> list[ReplyReceived | Failure]:
         # The replies first, as they show that the model is there.
         for line in lines:
             if isinstance(line, ReplyReceived):
                 self._policy.replied(line.conversation, sent)
         if all(isinstance(line, Setback) and line.fault is faults.RATE_LIMIT for line in lines):
-            self._largest_batch = max(len(lines) // 2, 1)  # A limit on the tokens in its queue.
+            self._largest_batch = max(len(lines) // 2, 1)  # The provider's queue is full.
         return [
             self._after_setback(request, line, sent) if isinstance(line, Setback) else line
             for request, line in zip(requests, lines, strict=True)
@@ -123,18 +124,17 @@ class HttpProvider(Provider):
     def _stuck(self, setback: Setback) -> Stuck:
         return Stuck(setback.fault.cause, self._detail(setback, Decision("stop")))
 
-    def _call(self, client: Client, request: Request) -> tuple[ReplyReceived | Setback, str | None]:
+    def _call(self, client: Client, request: Request) -> tuple[CallOutcome, str | None]:
         try:
             return client.call(request, partial(self._hear, request.conversation.cohort))
         except Exception as error:
             billed = client.worst_case(request)
-            return Setback(
-                _OUR_FAULT, "the harness failed", repr(error), billed, unanswered=True
-            ), None
+            ours = Setback(_OUR_FAULT, "the harness failed", repr(error), billed, unanswered=True)
+            return ours, None
 
-    def _hear(self, cohort: str, events: int) -> None:
+    def _hear(self, cohort: str, pieces: int) -> None:
         self.heard_at = time.monotonic()
-        if events:  # A mere keep-alive may come before the prompt has been read.
+        if pieces:  # A mere keep-alive may come before the prompt has been read.
             self._is_warming[cohort] = False
 
     def _cool(self, cohort: str) -> None:
@@ -149,7 +149,7 @@ class HttpProvider(Provider):
         return Client(small, 1, self._environ)
 
     def _probe(self) -> bool:
-        """Even a refusal shows that the model is there."""
+        """Whether the model is there, which even a refusal shows."""
         outcome, _ = self._call(self._prober, _PROBE)
         is_reply = isinstance(outcome, ReplyReceived)
         cause = "" if is_reply else outcome.fault.cause

@@ -21,7 +21,7 @@ from .usage import charged_usage, reported_cost, reported_usage, tokens_in
 _ABORTED = ("error", "abort", "insufficient_system_resource")
 _GATEWAY_TIMEOUTS = (504, 524)
 
-Outcome = ReplyReceived | Setback
+CallOutcome = ReplyReceived | Setback
 
 
 class Delivery(NamedTuple):
@@ -42,7 +42,7 @@ class Interpreter:
     def worst_case(self, request: Request) -> Usage:
         return Usage(_prompt_bytes(request), self._model.max_tokens)
 
-    def of_draft(self, request: Request, draft: Draft, delivery: Delivery) -> Outcome:
+    def of_draft(self, request: Request, draft: Draft, delivery: Delivery) -> CallOutcome:
         if draft.complaint:
             return self._of_refusal(request, draft, draft.complaint, delivery)
         if draft.excess:
@@ -94,7 +94,7 @@ class Interpreter:
 
     def _of_refusal(
         self, request: Request, draft: Draft, complaint: Complaint, delivery: Delivery
-    ) -> Outcome:
+    ) -> CallOutcome:
         if faults.means_cut_off(complaint):
             usage = Usage(tokens_in(_prompt_bytes(request)), self._model.max_tokens, estimated=True)
             return self._reply(request, evolve(draft, finish_reason="length"), usage, delivery)

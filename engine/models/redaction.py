@@ -37,8 +37,8 @@ class Redactor:
         for spelling in self._spellings:
             text = text.replace(spelling, BLOT)
         # Any long piece covers a short one at one of these offsets, which spares most of the scan.
-        probes = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-        if self._long_pieces and not self._pieces.isdisjoint(probes):
+        samples = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        if self._long_pieces and not self._pieces.isdisjoint(samples):
             return _blot(text, self._long_pieces, _LONG_PIECE)
         return text
 

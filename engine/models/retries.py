@@ -144,11 +144,11 @@ class RetryPolicy:
         return Decision(fault.then, f" (after {spent + 1} attempts)" if spent else "")
 
     def _after_throttling(self, key: Key, setback: Setback, sent: float, spent: int) -> Decision:
-        """A probe is too small to meet a limit on tokens, so it speaks only against a lone task."""
+        """A probe is too small to meet a limit on tokens, so it counts only if one task fails."""
         before = self._strikes.get(key)
         self._strikes[key] = _Strikes(last_at=time.monotonic())
         if before is None or self._last_reply > before.last_at:
-            return _retry(self._wait(setback, spent))  # Its turn may come.
+            return _retry(self._wait(setback, spent))  # Others get through, so it may too.
         if self._failing_tasks == {key.task} and self._answers_a_probe(sent):
             return Decision("fail", f" (after {spent + 1} attempts, while a probe is answered)")
         return self._wait_out(sent, setback)

@@ -38,7 +38,7 @@ class Streak:
                 return len(self._refused_tasks) >= TASKS_IN_A_ROW
             if len(self._refused_tasks) < TASKS_BEFORE_ANY_REPLY:
                 return False
-            # Refusals come back sooner than replies, so the calls now in flight get their say.
+            # Refusals come back sooner than replies, so the calls now in flight are awaited.
             if self._awaited is None:
                 self._awaited = set(self._in_flight)
             return not self._awaited

@@ -24,14 +24,14 @@ _CHUNK = 64 << 10
 _LARGE_BODY = 1 << 20
 _GATHERING = 0.04  # Of a stream's age: how long its next events may wait to be read.
 _LAST_BYTES_WAIT = 0.25
-# Probes keep a NAT from forgetting a silent call, and notice a peer that has vanished.
-_PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 8}
+# These keep a NAT from forgetting a silent call, and notice a peer that has vanished.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 8}
 _SOCKET_OPTIONS = [
     (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
     (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
     *(
         (socket.IPPROTO_TCP, getattr(socket, name), value)
-        for name, value in _PROBES.items()
+        for name, value in _KEEP_ALIVE.items()
         if hasattr(socket, name)
     ),
 ]
@@ -163,7 +163,7 @@ class _DeadlineReader(io.RawIOBase):
             try:
                 return self._sock.recv_into(buffer)
             except TimeoutError as error:
-                if error.errno:  # Not our tick: the keep-alive probes went unanswered.
+                if error.errno:  # Not our tick: TCP's keep-alives went unanswered.
                     raise ConnectionError(*error.args) from error
 
     def _spend_time(self) -> None:

@@ -30,6 +30,6 @@ def is_truncated(request: Request, usage: Usage) -> bool:
     if len(counts) > 1 and usage.prompt_tokens >= _SMALLEST_WINDOW:
         # A full window stays about full. A count that collapses just leaves out cached tokens.
         return 2 * usage.prompt_tokens >= max(counts)
-    # A count that is tiny or never moves may be made up, so it takes far more to convict.
+    # A count that is tiny or never moves may be made up, so the history must have grown far more.
     total_growth = turns[-1][0] - turns[0][0]
     return total_growth >= max(_VAST_GROWTH, BYTES_PER_TOKEN * max(counts))

@@ -93,7 +93,7 @@ def _plan_of_today(replay: Replay, experiment: Path | None, here: Path | None) -
 
 
 def _baselines(start: RunStarted, plan: Plan, checker: Checker) -> dict[str, Baseline]:
-    """References are left out: a toolchain that fails them moves verdicts, and that is the news."""
+    """References are not tried: if the toolchain now fails them, the recheck should show that."""
     baselines: dict[str, Baseline] = {}
     for name, cohort in plan.cohorts.items():
         # How a proven toolchain meets an empty program is no reason to refuse it.

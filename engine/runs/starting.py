@@ -11,9 +11,7 @@ from attrs import evolve
 from ...events.errors import InputError
 from ...events.log import LOG_NAME
 from ...events.plan import Plan
-from ...events.types import (
-    RunStarted,
-)
+from ...events.types import RunStarted
 from ...events.writer import LogFile, LogWriter, sync_folder
 from ...projections.analysis.stopping import refuse_pointless
 from ...projections.folds.scores import Spending
@@ -27,11 +25,7 @@ from ..notices import notice
 from ..paths import portable
 from ..sweep.reuse import Recall
 from ..sweep.schedule import Schedule
-from .cautions import (
-    warn_of_a_tight_budget,
-    warn_of_same_samples,
-    warn_of_strays,
-)
+from .cautions import warn_of_a_tight_budget, warn_of_same_samples, warn_of_strays
 from .harvesting import without_mended
 from .preflight import require_health
 from .sweeping import Display, Run, Services, no_display, sweep_to_its_end

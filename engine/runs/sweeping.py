@@ -87,9 +87,8 @@ def sweep_to_its_end(
             write(folder, state.plan, conversation.key, conversation.turns)
 
     checker, has_files = services.checker, state.plan.settings.artifacts
-    check = SharedChecks(
-        HealthCheck(checker, state.plan, state.start.baselines).submit, state.plan
-    ).submit
+    health = HealthCheck(checker, state.plan, state.start.baselines)
+    check = SharedChecks(health.submit, state.plan).submit
     observers: list[Observer] = [_FaultReporter(), *([write_files] if has_files else [])]
     effects = Effects(services.providers, check, checker.slots, services.recall, observers)
     inbox = Inbox()
@@ -112,21 +111,15 @@ def sweep_to_its_end(
 
 
 class _FaultReporter:
-    """Of calls that fail alike, as a whole batch may, one now and then speaks for the rest."""
+    """Calls that fail alike, as a whole batch may, are reported only now and then."""
 
     def __init__(self) -> None:
         self._quiet_until: dict[tuple[str, str, bool | None], float] = {}
 
     def __call__(self, event: Event, _: Conversation | None) -> None:
         if isinstance(event, CallFailed) and event.cause not in (LOST, NOT_IMPORTED):
-            kind, now = (
-                (
-                    event.conversation.model,
-                    event.cause,
-                    None if event.retry_in is None else event.retry_in > 0,
-                ),
-                time.monotonic(),
-            )
+            will_wait = None if event.retry_in is None else event.retry_in > 0
+            kind, now = (event.conversation.model, event.cause, will_wait), time.monotonic()
             if now >= self._quiet_until.get(kind, now):
                 self._quiet_until[kind] = now + _SECONDS_BETWEEN_LIKE_FAULTS
                 then = f"; asking again in {event.retry_in:.1f} s" if event.retry_in else ""

@@ -67,11 +67,12 @@ def find_ail() -> Ail:
     # Confined, it cannot cache its own bytecode, and some installers leave that undone.
     compileall.compile_dir(sources, quiet=2)
     where = origin if origin == "bundled" else f"{portable(path)}, from {origin}"
+    first_line, _, _ = version.partition("\n")
     quick = (sys.executable, "-SP", "-c", _QUICK_START, str(sources))
     return Ail(
         path,
         command=quick if origin == "bundled" else (str(path),),
-        description=f"{version.partition(chr(10))[0]} ({where})",
+        description=f"{first_line} ({where})",
         version=version,
         env={"CC": os.environ["CC"]} if os.environ.get("CC") else {},
         helpers=(c_compiler,),

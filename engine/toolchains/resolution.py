@@ -39,13 +39,14 @@ class LocalToolchains:
         self._ail: Ail | None = None
         self._installations: dict[frozenset[Path], Installation] = {}
         self.toolchains: dict[str, Toolchain] = {}
-        is_used = any(cohort.match is None for cohort in setup.cohorts.values())
-        common_judge = self._judge(_JUDGE, "match", setup.settings.match if is_used else None)
+        is_inherited = any(cohort.match is None for cohort in setup.cohorts.values())
+        common_judge = self._judge(_JUDGE, "match", setup.settings.match if is_inherited else None)
         cohorts: dict[str, ResolvedCohort] = {}
         for name, cohort in setup.cohorts.items():
             own_judge = self._judge(f"{name} {_JUDGE}", f"cohorts.{name}.match", cohort.match)
             judge = common_judge if cohort.match is None else own_judge
             cohorts[name] = evolve(self._resolved(name, f"cohorts.{name}", cohort), judge=judge)
+        # Where the home folder is /, replacing it would spoil every path.
         home = os.path.join(Path.home(), "") if Path.home().name else "~/"
         self.ail: str | None = self._ail.description if self._ail else None
         self.worker_setup = WorkerSetup(

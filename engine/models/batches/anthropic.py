@@ -8,8 +8,8 @@ from .. import faults
 from ..dialects.interface import Fields
 from ..documents import at, count, string, table
 from ..setback import Setback
-from .calls import Calls, segment
 from .interface import BatchError, Line
+from .session import Session, segment
 
 _ROUTE = "/messages/batches"
 
@@ -18,20 +18,20 @@ class AnthropicBatches:
     most_requests = 100_000
     most_bytes = 255_000_000
 
-    def __init__(self, calls: Calls) -> None:
-        self._calls = calls
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
     def entry(self, custom_id: str, body: Fields) -> Fields:
         return {"custom_id": custom_id, "params": body}
 
     def create(self, entries: Sequence[bytes], token: str) -> str:
         payload = b'{"requests":[%b]}' % b",".join(entries)
-        return string(at(self._calls.record("POST", _ROUTE, payload), "id"))
+        return string(at(self._session.record("POST", _ROUTE, payload), "id"))
 
     def find(self, token: str, count: int, since: float, known: Collection[str]) -> str | None:
         """A batch has no label, so only its results can show whose it is."""
         running: list[str] = []
-        for batch in self._calls.listed(_ROUTE, "after_id", since, _created):
+        for batch in self._session.listed(_ROUTE, "after_id", since, _created):
             name = string(at(batch, "id"))
             if name in known or _size(batch) != count:
                 continue
@@ -45,12 +45,12 @@ class AnthropicBatches:
         return None
 
     def results(self, batch: str) -> Iterator[Line] | None:
-        state = self._calls.record("GET", f"{_ROUTE}/{segment(batch)}")
+        state = self._session.record("GET", f"{_ROUTE}/{segment(batch)}")
         return self._lines(state) if at(state, "processing_status") == "ended" else None
 
     def _records(self, batch: object) -> Iterator[object]:
         # Not the batch's `results_url`, so that the key goes to no other host.
-        return self._calls.records(f"{_ROUTE}/{segment(at(batch, 'id'))}/results", _size(batch))
+        return self._session.records(f"{_ROUTE}/{segment(at(batch, 'id'))}/results", _size(batch))
 
     def _lines(self, batch: object) -> Iterator[Line]:
         for record in self._records(batch):

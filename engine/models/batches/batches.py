@@ -10,14 +10,14 @@ from ..answers import read_document
 from ..client import Client
 from ..forms import body_of
 from ..interface import Request
-from ..outcomes import Delivery, Outcome
+from ..outcomes import CallOutcome, Delivery
 from ..setback import Setback
 from .anthropic import AnthropicBatches
-from .calls import Calls
 from .interface import BatchError, Line, Service
 from .openai import OpenAIBatches
+from .session import Session
 
-_LONGEST_TOKEN = "0" * 47  # With the rest, an id may have 64 characters.
+_LONGEST_TOKEN = "0" * 47  # Makes a `custom_id` of 64 characters, the most allowed.
 _NOT_RUN = Setback(faults.ABORTED, "the batch expired or was cancelled before this request ran")
 
 
@@ -31,11 +31,11 @@ class Batches:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        calls = Calls(client)
+        session = Session(client)
         self._service: Service = (
-            AnthropicBatches(calls)
+            AnthropicBatches(session)
             if client.model.api == "messages"
-            else OpenAIBatches(calls, client.endpoint.dialect.route)
+            else OpenAIBatches(session, client.endpoint.dialect.route)
         )
 
     def fitting(self, requests: Sequence[Request]) -> int:
@@ -69,10 +69,12 @@ class Batches:
         except BatchError as error:
             return error.setback
 
-    def collect(self, batch: str, requests: Sequence[Request]) -> list[Outcome] | Setback | None:
+    def collect(
+        self, batch: str, requests: Sequence[Request]
+    ) -> list[CallOutcome] | Setback | None:
         """None while the batch runs, and then the outcome of each request, in their order."""
         wanted = {_name(request): request for request in requests}
-        outcomes: dict[str, Outcome] = {}
+        outcomes: dict[str, CallOutcome] = {}
         try:
             if (lines := self._service.results(batch)) is None:
                 return None
@@ -89,7 +91,7 @@ class Batches:
         body = body_of(request, client.model, client.endpoint, form)
         return orjson.dumps(self._service.entry(f"{token}-{_name(request)}", body))
 
-    def _outcome(self, request: Request, line: Line) -> Outcome:
+    def _outcome(self, request: Request, line: Line) -> CallOutcome:
         client = self._client
         draft = read_document(line.document, line.status, client.endpoint.dialect)
         delivery = Delivery(request_id=client.redactor.message(line.request_id) or None)

@@ -8,8 +8,8 @@ import orjson
 
 from ..dialects.interface import Fields
 from ..documents import at, count, string
-from .calls import Calls, segment
 from .interface import Line
+from .session import Session, segment
 
 _TOKEN_KEY = "xmodel_harness"
 _ENDED = ("completed", "failed", "expired", "cancelled")
@@ -20,8 +20,8 @@ class OpenAIBatches:
     most_requests = 50_000
     most_bytes = 199_000_000
 
-    def __init__(self, calls: Calls, route: str) -> None:
-        self._calls = calls
+    def __init__(self, session: Session, route: str) -> None:
+        self._session = session
         self._url = f"/v1{route}"
 
     def entry(self, custom_id: str, body: Fields) -> Fields:
@@ -34,16 +34,16 @@ class OpenAIBatches:
             "completion_window": "24h",
             "metadata": {_TOKEN_KEY: token},
         }
-        return string(at(self._calls.record("POST", "/batches", orjson.dumps(order)), "id"))
+        return string(at(self._session.record("POST", "/batches", orjson.dumps(order)), "id"))
 
     def find(self, token: str, count: int, since: float, known: Collection[str]) -> str | None:
-        for batch in self._calls.listed("/batches", "after", since, _created):
+        for batch in self._session.listed("/batches", "after", since, _created):
             if at(batch, "metadata", _TOKEN_KEY) == token and at(batch, "id") not in known:
                 return string(at(batch, "id"))
         return None
 
     def results(self, batch: str) -> Iterator[Line] | None:
-        state = self._calls.record("GET", f"/batches/{segment(batch)}")
+        state = self._session.record("GET", f"/batches/{segment(batch)}")
         return self._lines(state) if at(state, "status") in _ENDED else None
 
     def _upload(self, entries: Sequence[bytes]) -> str:
@@ -52,7 +52,7 @@ class OpenAIBatches:
         head = f'{part}"purpose"\r\n\r\nbatch\r\n{part}"file"; filename="batch.jsonl"\r\n\r\n'
         form = b"".join([head.encode(), b"\n".join(entries), f"\n\r\n--{boundary}--\r\n".encode()])
         content_type = f"multipart/form-data; boundary={boundary}"
-        return string(at(self._calls.record("POST", "/files", form, content_type), "id"))
+        return string(at(self._session.record("POST", "/files", form, content_type), "id"))
 
     def _lines(self, state: object) -> Iterator[Line]:
         if at(state, "status") == "failed" and (refusal := at(state, "errors", "data", 0)):
@@ -64,7 +64,7 @@ class OpenAIBatches:
             yield from self._file(file, 0)
 
     def _file(self, file: object, at_least: int) -> Iterator[Line]:
-        for record in self._calls.records(f"/files/{segment(file)}/content", at_least):
+        for record in self._session.records(f"/files/{segment(file)}/content", at_least):
             custom_id, response = string(at(record, "custom_id")), at(record, "response")
             if body := at(response, "body"):
                 status = count(at(response, "status_code")) or 200

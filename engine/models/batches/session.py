@@ -1,4 +1,4 @@
-"""Calls to a batch interface, over the model's own connections."""
+"""Requests to a batch interface, over the model's own connections."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from .interface import BatchError
 _CLOCK_SKEW = 3600  # Seconds by which the provider's clock may lag behind ours.
 
 
-class Calls:
+class Session:
     """Methods raise BatchError."""
 
     def __init__(self, client: Client) -> None:
