@@ -38,7 +38,7 @@ def ablation_tables(plan: Plan, comparisons: Sequence[Comparison]) -> list[Table
                 rows.append([*labels, whole(size / BYTES_PER_TOKEN), *_cells(by_metric, rates)])
     figures = ("size in tokens", "tokens per conversation", *(METRIC_NAMES[m] for m in rates))
     source = next(iter(pairs.values()))["green"].a
-    header = (*names, *figures, "verdict")
+    header = (*names, *figures, f"verdict on {METRIC_NAMES[plan.settings.metric]}")
     title = f"What each section of {source}'s spec costs and buys"
     return [Table(title, header, rows, _NOTE, range(len(names), len(header) - 1))]
 
