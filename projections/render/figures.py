@@ -29,9 +29,7 @@ def figures(
     if any(arm.measured < len(arm.rows) for arm in arms):
         yield _unmeasured(scores, arms)
     yield _green_by_turn(scores, arms)
-    most_samples = max(len(rows) for arm in arms for rows in arm.tasks.values())
-    if most_samples > 1:
-        yield _pass_at_k(scores, arms, most_samples)
+    yield from pass_at_k_tables(scores, arms)
     yield from _repair_against_resampling(scores, arms)
     if plan.settings.all_cases:
         yield _cases_passed(scores, arms)
@@ -115,7 +113,12 @@ def _green_by_turn(scores: Scores, arms: Sequence[Arm]) -> Table:
     )
 
 
-def _pass_at_k(scores: Scores, arms: Sequence[Arm], most_samples: int) -> Table:
+def pass_at_k_tables(scores: Scores, arms: Sequence[Arm]) -> Iterator[Table]:
+    """One table, or none if no task has several samples."""
+    most_samples = max(len(rows) for arm in arms for rows in arm.tasks.values())
+    if most_samples == 1:
+        return
+
     def cell(arm: Arm, k: int) -> str:
         estimate, tasks = arm.pass_at(k)
         if 0 < tasks < len(arm.tasks):
@@ -123,7 +126,7 @@ def _pass_at_k(scores: Scores, arms: Sequence[Arm], most_samples: int) -> Table:
         return percent_range(estimate)
 
     ks = milestones(most_samples)
-    return Table(
+    yield Table(
         "pass@k",
         (arm_heading(scores), *(f"pass@{k}" for k in ks)),
         [(arm.name, *(cell(arm, k) for k in ks)) for arm in arms],

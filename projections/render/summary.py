@@ -10,7 +10,7 @@ from .ablation import ablation_tables
 from .comparisons import tabulate_comparisons
 from .costs import spending_text
 from .facts import cautions, facts
-from .figures import figures
+from .figures import figures, pass_at_k_tables
 from .layout import MISSING, paragraph
 from .methods import methods_text
 from .standings import standings_tables, standings_text
@@ -47,23 +47,25 @@ def headline(scores: Scores, standings: Standings | None = None) -> str:
     """The verdict, the standings (pass them if they are at hand), the spending and the cautions."""
     standings = standings or standings_of(scores)
     remarks = filter(None, (spending_text(scores), *cautions(scores)))
-    return (
-        "\n\n".join((_standings_and_ablation(scores, standings), *map(paragraph, remarks))) + "\n"
-    )
+    return "\n\n".join((_standings_and_tables(scores, standings), *map(paragraph, remarks))) + "\n"
 
 
 def comparison_text(scores: Scores, standings: Standings) -> str:
     """What `compare` prints of one run: the standings, and then every pair."""
     pairs = tabulate_comparisons(standings.comparisons).for_terminal()
     return "\n\n".join(
-        (*map(paragraph, cautions(scores)), _standings_and_ablation(scores, standings), pairs)
+        (*map(paragraph, cautions(scores)), _standings_and_tables(scores, standings), pairs)
     )
 
 
-def _standings_and_ablation(scores: Scores, standings: Standings) -> str:
-    sections = ablation_tables(scores.plan, standings.comparisons)
-    tables = (f"{one_line(table.title)}\n{table.for_terminal()}" for table in sections)
-    return "\n\n".join((standings_text(standings), *tables))
+def _standings_and_tables(scores: Scores, standings: Standings) -> str:
+    """With an ablation's table or, where nothing is compared, that of pass@k."""
+    if standings.comparisons:
+        tables = ablation_tables(scores.plan, standings.comparisons)
+    else:
+        tables = pass_at_k_tables(scores, arms_of(scores))
+    texts = (f"{one_line(table.title)}\n{table.for_terminal()}" for table in tables)
+    return "\n\n".join((standings_text(standings), *texts))
 
 
 def _in_markdown(verdict: Conclusion) -> str:

@@ -10,6 +10,7 @@ from ..analysis.standings import Position, Standings
 from ..analysis.statistics import ALPHA, fewest_deciding_tasks, tasks_to_detect
 from .layout import counted, joined, p_value, percent, points, whole
 
+_MOST_PAIRS_NAMED = 3
 MEASURES: dict[Metric, str] = {
     "green": "green rate",
     "first_attempt": "first-attempt rate",
@@ -55,9 +56,11 @@ def overall_verdict(standings: Standings) -> Conclusion:
     dissent = (
         sentence for each in against[1:] if each.better for sentence in wording.dissent(each)
     )
+    others = [each for pair, each in deciding.items() if reference not in pair]
+    aside = () if closest.decided else _decided_among(others)
     return Conclusion(
         f"{_claim_of_many(standings)}{wording.scope(against[0])}.",
-        " ".join((*_left_open(standings), closest.reasons, *dissent, *scope)),
+        " ".join((*_left_open(standings), closest.reasons, *aside, *dissent, *scope)),
         decided=any(each.better for each in against),
     )
 
@@ -93,6 +96,15 @@ def _left_open(standings: Standings) -> Iterator[str]:
         yield f"{reference} is within the margin of {joined(close)}."
     if undecided := [name for name in _named(standings, "undecided") if name != reference]:
         yield f"{reference} cannot be told from {joined(undecided, 'or')}."
+
+
+def _decided_among(others: Sequence[Comparison]) -> Iterator[str]:
+    """The claim names only the pairs that hold the leader or the baseline."""
+    wins = [f"{each.better} is better than {each.worse}" for each in others if each.better]
+    if rest := wins[_MOST_PAIRS_NAMED:]:
+        wins[_MOST_PAIRS_NAMED:] = [f"{counted(len(rest), 'more pair')} can be told apart"]
+    if wins:
+        yield f"Among the others, {joined(wins)}."
 
 
 def verdicts(

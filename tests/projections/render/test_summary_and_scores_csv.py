@@ -194,6 +194,24 @@ def test_the_standings_of_the_summary_serve_the_headline(tmp_path, monkeypatch):
     assert ((tmp_path / "summary.md").read_text(), headline(scores, standings)) == expected
 
 
+def test_the_headline_of_a_lone_cohort_gives_pass_at_k():
+    assert "pass@3" in headline(scores_of(plan_of("a", samples=3), by_chance))
+    assert "pass@" not in headline(scores_of(plan_of("a"), by_chance))
+    assert "pass@" not in headline(scores_of(plan_of("ab", samples=3), by_chance))
+
+
+@pytest.mark.parametrize(
+    ("cohorts", "sentence"),
+    [
+        ("abc", "Among the others, b is better than c."),
+        ("abcdefg", "b is better than e and 2 more pairs can be told apart."),
+    ],
+)
+def test_a_verdict_whose_figures_are_undecided_names_the_other_decided_pairs(cohorts, sentence):
+    scores = scores_of(plan_of(cohorts, 20), lambda key: GREEN if key.cohort in "ab" else FAILED)
+    assert sentence in " ".join(headline(scores).split())
+
+
 def test_imported_replies_are_labelled_and_have_no_tokens():
     plan = evolve(plan_of("a", 2, max_turns=1), imported={"m": {"t00000": ("x", "y", "z")}})
     scores = scores_of(plan, [GREEN, "parse", "parse", LOST])
