@@ -207,6 +207,10 @@ class ProgramChecked:
     feedback: str = ""
     passed_over: int = 0
 
+    @property
+    def cases_passed(self) -> int:
+        return sum(step.case is not None and not step.failed for step in self.steps)
+
 
 @frozen
 class ConversationEnded:

@@ -215,7 +215,7 @@ class Sweep:
             conversation.turn,
             messages(self._state.plan, conversation.key, conversation.turns),
             tuple(earlier.reply.usage for earlier in conversation.turns),
-            conversation.failures,
+            conversation.failed_calls,
         )
 
     def _ask(self, conversation: Conversation) -> None:

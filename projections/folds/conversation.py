@@ -89,11 +89,11 @@ class IllegalEventError(Exception):
 class Conversation:
     """Keeps `score` up to date.
 
-    `call` is the last one started, and `failures` are the failed calls since a reply or reopening.
+    `call` is the last one started, and `failed_calls` are those since a reply or reopening.
     `detail` says why it ended unmeasured.
     """
 
-    __slots__ = ("call", "detail", "failures", "key", "max_turns", "score", "state", "turns")
+    __slots__ = ("call", "detail", "failed_calls", "key", "max_turns", "score", "state", "turns")
 
     def __init__(self, score: Score, max_turns: int) -> None:
         self.key = score.key
@@ -103,7 +103,7 @@ class Conversation:
         self.turns: list[Turn] = []
         self.detail = ""
         self.call: CallStarted | None = None
-        self.failures: tuple[CallFailed, ...] = ()
+        self.failed_calls: tuple[CallFailed, ...] = ()
 
     @property
     def turn(self) -> int:
@@ -134,7 +134,7 @@ class Conversation:
                 self.call = event
             case ReplyReceived():
                 self.turns.append(Turn(event))
-                self.failures = ()
+                self.failed_calls = ()
                 score.charge(event.usage, event.cost)
                 score.turn_tokens += (event.usage.total,)
                 score.supplied |= event.origin == "task"
@@ -143,16 +143,18 @@ class Conversation:
                 if event.error_class is not None:
                     score.failures += (event.error_class,)
                     score.passed_over += event.passed_over > 0
-                score.cases_passed = sum(s.case is not None and not s.failed for s in event.steps)
+                score.cases_passed = event.cases_passed
             case CallFailed():
                 # A failure that was not to be retried ends its series.
-                self.failures = (*self.failures, event) if event.retry_in is not None else ()
+                self.failed_calls = (
+                    (*self.failed_calls, event) if event.retry_in is not None else ()
+                )
                 if not event.unanswered:
                     score.charge(event.usage, event.cost)
             case ConversationEnded():
-                self.failures, score.cause, self.detail = (), event.cause, event.detail
+                self.failed_calls, score.cause, self.detail = (), event.cause, event.detail
             case ConversationReopened():
-                self.failures, score.cause, self.detail = (), "", ""
+                self.failed_calls, score.cause, self.detail = (), "", ""
 
     def _move(self, event: ConversationEvent) -> None:
         is_ending = isinstance(event, ConversationEnded)

@@ -97,8 +97,7 @@ def turn_rows(replay: Replay) -> Rows:
 def _of_turn(plan: Plan, key: Key, turn: Turn) -> Sequence[Value]:
     reply, check = turn
     failure = check if check and check.error_class is not None else None
-    steps = check.steps if check else ()
-    cases_passed = sum(step.case is not None and not step.failed for step in steps)
+    cases_passed = check.cases_passed if check else 0
     return (
         reply.turn,
         reply.origin,
