@@ -127,6 +127,8 @@ class RetryPolicy:
 
     def _after_its_own_retries(self, request: Request, setback: Setback, sent: float) -> Decision:
         fault = setback.fault
+        if self._has_answered and self._has_fallen_silent(fault, sent):
+            return self._wait_out(sent, setback)
         spent = retries_spent(request, fault)
         if fault in _THROTTLING:
             self._failing_tasks.add(request.conversation.task)
@@ -137,8 +139,6 @@ class RetryPolicy:
             return _retry(wait)
         if self._has_answered and fault in _THROTTLING:
             return self._after_throttling(request.conversation, setback, sent, spent)
-        if self._has_answered and self._has_fallen_silent(fault, sent):
-            return self._wait_out(sent, setback)
         if self._completes_streak(request, fault):
             return _STOP_AFTER_SEVERAL_TASKS
         return Decision(fault.then, f" (after {spent + 1} attempts)" if spent else "")
@@ -154,7 +154,7 @@ class RetryPolicy:
         return self._wait_out(sent, setback)
 
     def _has_fallen_silent(self, fault: CallFault, sent: float) -> bool:
-        is_silent = fault is faults.TIMEOUT and self._last_reply < sent
+        is_silent = fault is faults.TIMEOUT and self._last_good_call < sent
         return is_silent and not self._answers_a_probe(sent)
 
     def _wait_out(self, sent: float, setback: Setback | None = None) -> Decision:
