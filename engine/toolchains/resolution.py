@@ -68,6 +68,7 @@ class LocalToolchains:
         commands = [*(stage.command for stage in cohort.stages), cohort.run, cohort.version]
         words = [*(word for command in commands for word in command), *cohort.env.values()]
         self._require_the_folder(cohort, words)
+        self._refuse_paths_upwards(words)
         programs = [command[0] for command in commands if command]
         env = {"PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8"}
         ail = None
@@ -124,6 +125,14 @@ class LocalToolchains:
                 f"it needs the experiment's folder, which has moved from {self._here}. "
                 "Say where it is now with --here FOLDER."
             )
+
+    def _refuse_paths_upwards(self, words: list[str]) -> None:
+        for word in words:
+            if word.startswith("../") and os.path.isfile(self._here / word):
+                raise InputError(
+                    f"commands run in a fresh folder, where {word} does not exist. "
+                    f"Write {{here}}/{word}."
+                )
 
     def _folders_of_their_own(self, used: dict[str, Path]) -> dict[str, frozenset[Path]]:
         """A `match` script in a folder below the experiment's may import what lies beside it."""
