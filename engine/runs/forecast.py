@@ -21,6 +21,7 @@ from .starting import prepared
 
 _SHORT_REPLY = 100  # Tokens.
 _LONG_FEEDBACK = 1000
+_REPAIRS = "a repair turn is bought only where it is new or its feedback has changed"
 
 
 @frozen
@@ -62,12 +63,16 @@ def forecast(plan: Plan, recall: Recall | None) -> Iterator[str]:
         yield "  For a close figure, run a few tasks with each model, and name that run in --reuse."
     tasks = min(Counter(cohort for cohort, _ in plan.pairs()).values())
     if (difference := detectable_difference(tasks, settings.samples)) is None:
-        yield f"detectable difference: none, as {tasks} tasks are too few. Add tasks."
+        yield f"detectable difference: none, with only {counted(tasks, 'task')}. Add tasks."
     else:
         yield f"detectable difference: about {difference * 100:.0f} points of green rate"
 
 
 def _from_a_pilot(plan: Plan, projection: Projection) -> Iterator[str]:
+    if not projection.new:
+        yield f"tokens: every first reply is recorded; {_REPAIRS}"
+        return
+
     def scaled(factor: float) -> _Bound:
         cost = None if projection.money is None else projection.money * factor
         return _Bound(round(projection.tokens * factor), cost)
@@ -79,6 +84,7 @@ def _from_a_pilot(plan: Plan, projection: Projection) -> Iterator[str]:
         f"  (for the {counted(projection.new, 'conversation')} with no recorded first reply, "
         f"projected from the {projection.pilot:,} that --reuse measured, {method})"
     )
+    yield f"  Where the first reply is recorded, {_REPAIRS}."
 
 
 def _costs(plan: Plan, low: _Bound, high: _Bound, likely: _Bound | None = None) -> Iterator[str]:

@@ -23,3 +23,10 @@ def test_a_pilot_turns_the_widest_bounds_into_a_close_forecast(study):
     )
     assert likely == 675 and 400 < low < likely < high < 950
     assert "the 30 conversations" in forecast and re.search(r"money: about 0.675 EUR", forecast)
+
+
+def test_recorded_first_replies_are_no_promise_that_a_run_is_free(study):
+    study.task("t", "echo no", "echo ok")
+    forecast = harness(*study.arguments("--reuse", study.run(), "--dry-run")).stdout
+    assert "every first reply is recorded; a repair turn is bought" in forecast
+    assert "about 0" not in forecast and "with only 1 task." in forecast
