@@ -89,6 +89,13 @@ def _plan_of_today(replay: Replay, experiment: Path | None, here: Path | None) -
     if set(plan.pairs()).isdisjoint(recorded.pairs()):
         problem = "shares no cohort and task with that experiment. Check the names."
         raise InputError(f"{replay.path.parent} {problem}")
+    written = {name for name, cohort in recorded.cohorts.items() if not cohort.ablation}
+    gone, new = written - plan.cohorts.keys(), plan.cohorts.keys() - written
+    if gone and new:
+        raise InputError(
+            f"the run has the cohort {min(gone)} and the experiment has {min(new)} instead, so "
+            "those replies would go unchecked. Give the old name back, or make a new baseline."
+        )
     return evolve(plan, settings=evolve(plan.settings, max_turns=recorded.settings.max_turns))
 
 

@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import pytest
 from choosing import block
 from run_builder import events_of, plan_of, task, write_log
 from study import SHELL, harness
 from xmodel_harness.engine.runs.recheck import recheck_run
 from xmodel_harness.events.cohort import Cohort
+from xmodel_harness.events.errors import InputError
 from xmodel_harness.events.task import listing
 
 COMPILER = """#!/bin/sh
@@ -102,3 +104,15 @@ def test_a_harvested_task_whose_first_attempt_now_passes_is_set_aside(study):
     assert "1 of 1 references" in harness("verify", study.file).stdout
     compile_with(study, "nothing")
     assert "nothing to repair. Harvest" in harness(*study.arguments(), expect=2).stderr
+
+
+def test_a_cohort_may_be_dropped_but_not_renamed(study):
+    study.task("a", "echo ok")
+    cohorts = study.settings["cohorts"]
+    cohorts["old"], study.script["old"] = {"like": "sh"}, study.script["sh"]
+    run = study.run().folder
+    del cohorts["old"]
+    assert recheck_run(run, study.save(), {}).skipped == 1
+    cohorts["new"] = {"like": "sh"}
+    with pytest.raises(InputError, match="has the cohort old and the experiment has new instead"):
+        recheck_run(run, study.save(), {})
