@@ -91,7 +91,7 @@ def demo(out: Path, **flags: Any) -> int:
     if result.stop.cause != "done":
         return _conclude(result, flags)
     report = write_html_report(result.folder)
-    show(f"\n{headline(result.scores)}")
+    show(f"\n{headline(result.scores, result.standings)}")
     show(f"\nOpen {report} for the conversations.\n{_NEXT_STEPS}")
     return 0
 
@@ -130,7 +130,7 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
         return INTERRUPTED
     rows = result.scores.rows.values()
     if any(row.turns for row in rows):
-        say(f"\n{headline(result.scores)}")
+        say(f"\n{headline(result.scores, result.standings)}")
     if cut := sum(row.failures.count("truncated") for row in rows):
         say(f"Failed turns whose reply reached the output cap: {cut:,}. --max-tokens raises it.")
     if stop.detail:

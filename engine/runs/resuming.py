@@ -54,8 +54,8 @@ def resume_run(
         if not schedule and state.scores.stop:
             reopen_log()
             with display(folder, state, 0):
-                write_outputs(folder, state.scores)
-            result = Run(folder, state.scores, SweepStopped("done"))
+                standings = write_outputs(folder, state.scores)
+            result = Run(folder, state.scores, SweepStopped("done"), standings)
         else:
             with open_checker(plan, [folder, *_other_runs(folder)], where) as checker:
                 providers = open_providers(plan)

@@ -20,6 +20,7 @@ from ...events.types import (
     SweepStopped,
 )
 from ...events.writer import LogWriter
+from ...projections.analysis.standings import Standings
 from ...projections.folds.conversation import Conversation
 from ...projections.folds.scores import Scores
 from ...projections.folds.state import RunState
@@ -52,11 +53,15 @@ Display = Callable[[Path, RunState, int], AbstractContextManager[Watcher | None]
 
 @frozen
 class Run:
-    """`stop` says why the work ended: `done`, `budget`, `interrupted`, or a fault."""
+    """`stop` says why the work ended: `done`, `budget`, `interrupted`, or a fault.
+
+    `standings` are those of summary.md, and None after a fault of the disk.
+    """
 
     folder: Path
     scores: Scores
     stop: SweepStopped
+    standings: Standings | None = None
 
 
 @frozen
@@ -102,12 +107,12 @@ def sweep_to_its_end(
                 stop = sweep.run(watcher.watch if watcher else None)
             for key, conversation in state.open.items() if has_files else ():
                 write_turns(folder, state.plan, key, conversation.turns)
-            write_outputs(folder, state.scores)
+            standings = write_outputs(folder, state.scores)
     except (DiskError, OSError) as error:
-        stop = SweepStopped("disk_fault", str(error))
+        stop, standings = SweepStopped("disk_fault", str(error)), None
         with suppress(OSError):
             write_outputs(folder, state.scores)
-    return Run(folder, state.scores, stop)
+    return Run(folder, state.scores, stop, standings)
 
 
 class _FaultReporter:
