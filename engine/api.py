@@ -149,9 +149,9 @@ def import_benchmark(
     sources: Sequence[Location], out: Location, **fields: Any
 ) -> importing.Imported:
     """Write published tasks as an experiment. The keywords are the flags of `import`."""
-    _refuse_misuse({**fields, "sources": sources}, {*fields_of(importing.Layout), "sources"})
+    _refuse_misuse({**fields, "sources": sources}, {*fields_of(importing.FieldNames), "sources"})
     return importing.import_benchmark(
-        list(map(Path, sources)), Path(out), importing.Layout(**fields)
+        list(map(Path, sources)), Path(out), importing.FieldNames(**fields)
     )
 
 

@@ -60,6 +60,13 @@ class CheckFault:
 Outcome = Verdict | CheckFault
 
 
+def already(outcome: Outcome) -> Future[Outcome]:
+    """For what needs no check."""
+    done: Future[Outcome] = Future()
+    done.set_result(outcome)
+    return done
+
+
 class Checker(Protocol):
     """`slots` is how many checks can run at once; `ail` names the AILang compiler, if in use."""
 

@@ -26,10 +26,10 @@ _NAMES_SHOWN = 5
 def import_(sources: tuple[Path, ...], out: Path, **fields: Any) -> None:
     """Make an experiment from HumanEval, MBPP, MultiPL-E, Exercism or a list of cases."""
     from ...projections.render.text import one_line
-    from ..inputs.importing import Layout, import_benchmark
+    from ..inputs.importing import FieldNames, import_benchmark
     from ..inputs.importing.writing import REMARKS
 
-    imported = import_benchmark(sources, out, Layout(**fields))
+    imported = import_benchmark(sources, out, FieldNames(**fields))
     counts = ", ".join(f"{count:,} in {cohort}" for cohort, count in imported.counts.items())
     show(f"Imported {imported.tasks:,} tasks: {counts}.")
     for heading, remarks in (("Left out", imported.left_out), ("Note", imported.notes)):

@@ -21,7 +21,7 @@ from .shape import Document, Place, fields_of, refuse_unknown, structure, sugges
 from .tasks import TaskSet, check_fit, load_tasks
 
 T = TypeVar("T")
-References = dict[tuple[str, str], Submission]
+References = dict[tuple[str, str], Submission]  # By cohort and task.
 MAX_CONVERSATIONS = 2_000_000
 _SECTIONS = ("tasks", "cohorts", "models")
 
@@ -124,6 +124,7 @@ def _refuse_with_replies(overrides: Overrides) -> None:
         "--mock": overrides.get("mock"),
         "--model": overrides.get("models"),
         "--base-url": overrides.get("base_url"),
+        "--set, --max-tokens and the like": model_changes(overrides),
         "--max-turns": overrides.get("max_turns") not in (None, 1),
     }
     for flag, is_given in flags.items():

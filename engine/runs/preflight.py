@@ -11,7 +11,6 @@ from attrs import Factory, define, evolve
 from ...events.cohort import Cohort
 from ...events.errors import InputError
 from ...events.plan import Plan
-from ...events.task import Submission
 from ...events.types import Baseline, first_failure
 from ..checks.batch import check_all
 from ..checks.blame import COMPILER_CRASH, GREEN, ending, last_words
@@ -19,11 +18,9 @@ from ..checks.health import NO_TASK, baseline_job
 from ..checks.interface import Checker, CheckFault, Job, Outcome
 from ..checks.warming import empty_program
 from ..conversation.feedback import feedback
+from ..inputs.experiment import References
 from ..toolchains.presets import load_preset
-from .diagnosis import confinement_trouble
-
-References = dict[tuple[str, str], Submission]
-"""Reference solutions by cohort and task."""
+from .confinement_trouble import confinement_trouble
 
 _Kind = Literal["reference", "empty program", "first_attempt"]
 _PROBLEMS_SHOWN = 5

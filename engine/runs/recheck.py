@@ -16,7 +16,7 @@ from ..checks.batch import check_all
 from ..checks.blame import GREEN
 from ..checks.checkers import CheckOptions, open_checker
 from ..checks.health import HealthCheck
-from ..checks.interface import Checker, CheckFault, Job, Outcome
+from ..checks.interface import Checker, CheckFault, Job, Outcome, already
 from ..checks.sharing import SharedChecks
 from ..conversation.submission import NO_CODE, Chosen, chosen_anew, record_check
 from ..inputs.experiment import load_experiment
@@ -61,7 +61,7 @@ def recheck_run(
         shared = SharedChecks(health.submit, plan)
 
         def submit(job: Job) -> Future[Outcome]:
-            return shared.submit(job) if job.program else _no_code()
+            return shared.submit(job) if job.program else already(NO_CODE)
 
         for (turn, is_last), job, outcome in check_all(submit, checker.slots, jobs()):
             if isinstance(outcome, CheckFault):
@@ -108,12 +108,6 @@ def _baselines(start: RunStarted, plan: Plan, checker: Checker) -> dict[str, Bas
         settle = preflight if was_proven and not cohort.language else require_health
         baselines |= settle(evolve(plan, cohorts={name: cohort}), None, checker).baselines
     return baselines
-
-
-def _no_code() -> Future[Outcome]:
-    done: Future[Outcome] = Future()
-    done.set_result(NO_CODE)
-    return done
 
 
 def _described(start: RunStarted, plan: Plan, checker: Checker) -> str:

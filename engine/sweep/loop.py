@@ -30,7 +30,7 @@ from ...events.types import (
 from ...events.writer import LogWriter
 from ...projections.folds.conversation import REOPENABLE, Conversation
 from ...projections.folds.state import RunState
-from ..checks.interface import CheckFault, Job, Outcome
+from ..checks.interface import CheckFault, Job, Outcome, already
 from ..conversation.submission import NO_CODE, Chosen, choose, record_check
 from ..models.interface import Failure, Provider, Request
 from ..notices import notice
@@ -49,8 +49,6 @@ _FAULTS_IN_A_ROW = 10
 _FAULTS_OF_ONE_PROGRAM = ("confinement", "checker_fault")
 _LONG_REPLY = 1 << 16  # Characters, from which reading a reply would hold up the log.
 _TICK = 0.2
-_WITHOUT_CODE: Future[Outcome] = Future()
-_WITHOUT_CODE.set_result(NO_CODE)
 
 
 @frozen
@@ -265,7 +263,7 @@ class Sweep:
     def _check(self, conversation: Conversation, chosen: Chosen) -> None:
         key, checked = conversation.key, partial(self._checked, conversation, chosen)
         if chosen.is_empty:
-            self._inbox.when_done(_WITHOUT_CODE, checked)
+            self._inbox.when_done(already(NO_CODE), checked)
         else:
             job = Job(key.cohort, self._state.plan.task_for(key.cohort, key.task), chosen.program)
             self._inbox.when_done(self._effects.check(job), checked)

@@ -112,7 +112,7 @@ def _of_turn(plan: Plan, key: Key, turn: Turn) -> Sequence[Value]:
         reply.usage.estimated,
         reply.cost,
         reply.ms,
-        sum(step.ms for step in steps) if check else None,
+        sum(step.ms for step in check.steps) if check else None,
         turn.program or None,
         failure.feedback if failure else None,
         reply.usage.cache_write_tokens,

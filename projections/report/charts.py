@@ -49,7 +49,7 @@ class Dot(NamedTuple):
     words: str
 
 
-class Line(NamedTuple):
+class Curve(NamedTuple):
     name: str
     colour: str
     dots: Sequence[Dot]
@@ -64,7 +64,7 @@ class Chart(NamedTuple):
     note: str
     ticks: Sequence[tuple[float, str]] = ()
     rows: Sequence[Row] = ()
-    lines: Sequence[Line] = ()
+    lines: Sequence[Curve] = ()
     axis: str = ""
 
 
@@ -142,10 +142,10 @@ class Charts:
         def place(turn: int) -> float:
             return (turn - 1) / (turns - 1)
 
-        def line(arm: Arm) -> Line:
+        def line(arm: Arm) -> Curve:
             rates = enumerate(arm.green_by_turn(turns), 1)
             dots = [Dot(place(turn), y, f"{percent(y)} by turn {turn}") for turn, y in rates]
-            return Line(self._name_of(arm), self._colour_of(arm), dots)
+            return Curve(self._name_of(arm), self._colour_of(arm), dots)
 
         chart = self._of_group("Green by turn", ranking, "The green rate after each turn.")
         if turns == 1:
@@ -167,15 +167,15 @@ class Charts:
         step = _round_step(most)
         end = step * math.ceil(most / step)
 
-        def line(arm: Arm, way: str, points: Sequence[Point]) -> Line:
+        def line(arm: Arm, way: str, points: Sequence[Point]) -> Curve:
             dots = [
                 Dot(p.tokens / end, p.solved, f"{percent(p.solved)} for {whole(p.tokens)} tokens")
                 for p in points
             ]
             name = f"{self._name_of(arm)}, {way}"
-            return Line(name, self._colour_of(arm), dots, is_dashed=way == "resampling")
+            return Curve(name, self._colour_of(arm), dots, is_dashed=way == "resampling")
 
-        lines: list[Line] = []
+        lines: list[Curve] = []
         for arm, both in curves:
             lines += (line(arm, "repair", both.repair), line(arm, "resampling", both.resampling))
         ticks = [(tokens / end, whole(tokens)) for tokens in range(0, end + 1, step)]

@@ -5,9 +5,9 @@ import re
 from attrs import evolve
 
 from ....events.task import Task
-from .joining import Dialect
+from .joining import Syntax
 
-__all__ = ["DIALECTS", "Dialect"]
+__all__ = ["DIALECTS", "Syntax"]
 
 # An unclosed string or comment is taken to its end, which keeps matching linear in time.
 _DOUBLE = r'"(?:\\.|[^"\\\n])*"?'
@@ -23,7 +23,7 @@ _LIKE_A_SHELL = "|".join((_HASH, _DOUBLE, _SINGLE, _ESCAPED))
 # A type, the name, the parameters and a brace.
 _TYPED_DEFINITION = r"(?:\w|[\w>\]][*&]{0,2})[ *&]\s{0,9}\b@NAME@\s*\([^;{}()]*\)[^;{}()]{0,200}\{"
 
-_C = Dialect(
+_C = Syntax(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
     rewrites=((r"\b(int|int32_t|signed|void|auto)(\s+)main *\(", r"\1\2unused_main("),),
@@ -47,7 +47,7 @@ signed main(void) {
     no_tests="int main() {}",
 )
 
-_RUST = Dialect(
+_RUST = Syntax(
     definition=r"\bfn +@NAME@\b",
     not_code=_LIKE_C,
     opening=r"^(?:#!\[.*\]|use [\w:]+(?: as \w+)?;)[ \t]*\n",
@@ -86,7 +86,7 @@ def _go_tests(_program: str, task: Task) -> dict[str, str]:
 
 
 _GO_HEAD = ((r"^package \w+.*", "package main"), (r"^import ?\(([^()]*)\)", _go_imports))
-_GO = Dialect(
+_GO = Syntax(
     definition=r"^[ \t]*func +@NAME@\b",
     not_code=f"{_LIKE_C}|{_BACKTICKS}",
     opening=r'^(?:package main|import (?:[\w.]+ )?"[^"\n]+")[ \t]*\n',
@@ -116,7 +116,7 @@ def _java_class(program: str, task: Task) -> dict[str, str]:
     return {"class": next((name for name, text in pairs if re.search(definition, text)), "Object")}
 
 
-_JAVA = Dialect(
+_JAVA = Syntax(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
     opening=r"^import [\w .*]+;[ \t]*\n",
@@ -155,7 +155,7 @@ def _javascript_watched(program: str, task: Task) -> dict[str, str]:
     return {"watched": f"new globalThis.Proxy({task.entry_point}, hiddenRunner.watcher)"}
 
 
-_JAVASCRIPT = Dialect(
+_JAVASCRIPT = Syntax(
     definition=r"^[ \t]*(?:async )?function[ *]+@NAME@\b|^(?:const|let|var) +@NAME@\b",
     not_code="|".join((_SLASHES, _DOUBLE, _SINGLE, _BACKTICKS, _ESCAPED)),
     opening=r"""^(?:["']use strict["'];?|declare var require: any;)[ \t]*\n""",
@@ -218,7 +218,7 @@ hiddenRunner.waitFor((async (@NAME@) => {
     details=_javascript_watched,
 )
 
-_RUBY = Dialect(
+_RUBY = Syntax(
     definition=r"^[ \t]*def +@NAME@\b",
     not_code=_LIKE_A_SHELL,
     brackets="",
@@ -245,7 +245,7 @@ exit! 0
 """,
 )
 
-_PHP = Dialect(
+_PHP = Syntax(
     definition=r"^[ \t]*function +@NAME@\b",
     not_code=f"{_SLASHES}|{_LIKE_A_SHELL}",
     opening=r"^(?:<\?php|declare\(strict_types ?= ?1\);)[ \t]*\n",
@@ -259,7 +259,7 @@ echo @LEFT@ + @RIGHT@, "\\n";
 """,
 )
 
-_PERL = Dialect(
+_PERL = Syntax(
     definition=r"^[ \t]*sub +@NAME@\b",
     not_code=_LIKE_A_SHELL,
     rewrites=(
@@ -276,7 +276,7 @@ print STDOUT @LEFT@ + @RIGHT@, "\\n";
 """,
 )
 
-_LUA = Dialect(
+_LUA = Syntax(
     definition=r"^[ \t]*(?:local )?function +@NAME@\b|^(?:local )?@NAME@ *= *function\b",
     not_code=r"--\[\[[\s\S]*?(?:\]\]|\Z)|--.*",
     brackets="",
@@ -291,7 +291,7 @@ print(string.format("%.0f", @LEFT@ + @RIGHT@))
     details=lambda program, _task: {"program": re.sub(r"\nreturn\b.*$", "", program.rstrip())},
 )
 
-_R = Dialect(
+_R = Syntax(
     definition=r"^[ \t]*@NAME@ *(?:<-|=) *function\b",
     not_code=_LIKE_A_SHELL,
     rewrites=((r"\bsys\.nframe\(\) *== *0L?|! *interactive\(\)", "FALSE"),),
@@ -305,7 +305,7 @@ cat(sprintf("%.0f\\n", @LEFT@ + @RIGHT@))
 """,
 )
 
-_RACKET = Dialect(
+_RACKET = Syntax(
     definition=r"^\(define +\(?@NAME@[\s)]",
     not_code=r"#\\.|;.*|#\|[\s\S]*?(?:\|#|\Z)|" + r'"(?:\\.|[^"\\])*"?',
     brackets="()",
@@ -336,7 +336,7 @@ def _julia_watched(program: str, task: Task) -> dict[str, str]:
     return {"test": _JULIA.renamed(task.test, name, "watched_function")}
 
 
-_JULIA = Dialect(
+_JULIA = Syntax(
     definition=r"^[ \t]*function +@NAME@\b|^@NAME@\([^()\n]*\)[^=\n]{0,99}=(?!=)",
     not_code=rf'"""[\s\S]*?(?:"""|\Z)|{_DOUBLE}|#.*',
     brackets="",
@@ -363,7 +363,7 @@ println(@LEFT@ + @RIGHT@)
     details=_julia_watched,
 )
 
-_SHELL = Dialect(
+_SHELL = Syntax(
     definition=r"^[ \t]*(?:function +@NAME@\b|@NAME@ *\(\))",
     not_code=_LIKE_A_SHELL,
     template="""rm -- "$0"

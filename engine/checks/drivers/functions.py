@@ -8,11 +8,11 @@ from ....events.cohort import Cohort
 from ....events.task import listing
 from ....events.types import first_failure
 from ..interface import Job, Verdict
-from .dialects import DIALECTS, Dialect
+from .dialects import DIALECTS, Syntax
 from .proof import Attempt, Proof
 from .python import Python
 
-_LANGUAGES: dict[str, Dialect | Python] = {"py": Python(), **DIALECTS}
+_LANGUAGES: dict[str, Syntax | Python] = {"py": Python(), **DIALECTS}
 EXTENSIONS = sorted(_LANGUAGES)
 
 _SYNTAX_ERROR = re.compile(r"(Syntax|Indentation|Tab|Parse) ?Error", re.IGNORECASE)

@@ -17,7 +17,7 @@ _CLOSING = re.compile(r"\A\s*\}")
 
 
 @frozen
-class Dialect:
+class Syntax:
     """Patterns are regular expressions, in which `^` and `$` stand at each line.
 
     definition: the start of the function, whose name is `@NAME@`.

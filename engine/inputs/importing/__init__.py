@@ -10,11 +10,11 @@ from ....events.errors import InputError
 from ...toolchains.presets import load_preset
 from ..shape import Place, suggestion
 from ..tasks import parse_task
-from .found import Form, Found, Layout, LeftOut
+from .found import FieldNames, Found, FoundCohort, LeftOut
 from .sources import entries
 from .writing import task_document, write_experiment
 
-__all__ = ["Imported", "Layout", "import_benchmark"]
+__all__ = ["FieldNames", "Imported", "import_benchmark"]
 
 Named = tuple[str, Found]
 Remarks = list[tuple[str, str]]
@@ -32,9 +32,11 @@ class Imported:
     notes: Remarks
 
 
-def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None = None) -> Imported:
+def import_benchmark(
+    sources: Sequence[Path], out: Path, layout: FieldNames | None = None
+) -> Imported:
     """Tasks with one id become one task in several languages. Nothing is ever overwritten."""
-    layout = layout or Layout()
+    layout = layout or FieldNames()
     for language in layout.languages:
         load_preset(language)
     left_out: Remarks = []
@@ -46,7 +48,7 @@ def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None =
         named = _with_label(named, label)
 
     tasks: dict[str, list[Found]] = {}
-    forms: dict[str, Form] = {}
+    forms: dict[str, FoundCohort] = {}
     counts: Counter[str] = Counter()
     notes: Remarks = []
     for name, found in _paired(named):
@@ -65,7 +67,7 @@ def import_benchmark(sources: Sequence[Path], out: Path, layout: Layout | None =
     return Imported(experiment, len(tasks), dict(counts), left_out, notes)
 
 
-def _read(sources: Sequence[Path], layout: Layout, left_out: Remarks) -> Iterator[Named]:
+def _read(sources: Sequence[Path], layout: FieldNames, left_out: Remarks) -> Iterator[Named]:
     """The tasks that load. The others are added to `left_out`."""
     for source in sources:
         for entry in entries(source, layout):
@@ -98,7 +100,7 @@ def _paired(named: list[Named]) -> Iterator[Named]:
             yield name, found
 
 
-def _clash(found: Found, namesakes: Sequence[Found], forms: dict[str, Form]) -> str | None:
+def _clash(found: Found, namesakes: Sequence[Found], forms: dict[str, FoundCohort]) -> str | None:
     taken = {form.name for other in namesakes for form in other.forms}
     for form in found.forms:
         if form.name in taken:

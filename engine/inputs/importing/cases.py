@@ -10,7 +10,7 @@ from ....events.task import Label
 from ...toolchains.presets import load_preset
 from ..files import read_text
 from ..shape import Document, Place, structure
-from .found import Form, Found, Layout, LeftOut
+from .found import FieldNames, Found, FoundCohort, LeftOut
 
 _USUAL = {
     "id": ("id", "task_id", "problem_id", "question_id", "name"),
@@ -58,25 +58,25 @@ sys.exit(result.exit_code)
 '''
 
 
-def forms_for(source: Path, layout: Layout) -> tuple[Form, ...]:
+def forms_for(source: Path, layout: FieldNames) -> tuple[FoundCohort, ...]:
     """EsolangBench's repository holds its own languages, beside its data."""
     package = source.resolve().parent.parent
     if not layout.languages and (package / "interpreters" / "befunge98.py").is_file():
         return tuple(_esolang(name, package) for name in _ESOLANGS)
     presets = map(load_preset, layout.languages or ("python",))
     return tuple(
-        Form(preset.name, preset.keys["extension"], {"language": preset.name}, {}, _SETTINGS)
+        FoundCohort(preset.name, preset.keys["extension"], {"language": preset.name}, {}, _SETTINGS)
         for preset in presets
     )
 
 
-def has_a_description(record: Document, layout: Layout) -> bool:
+def has_a_description(record: Document, layout: FieldNames) -> bool:
     names = [layout.description_field] if layout.description_field else _USUAL["description"]
     return any(_value_at(record, name) is not None for name in names)
 
 
 def with_cases(
-    record: Document, place: Place, layout: Layout, forms: tuple[Form, ...], number: int
+    record: Document, place: Place, layout: FieldNames, forms: tuple[FoundCohort, ...], number: int
 ) -> Found:
     """A record with no id is named by its `number` in the file."""
     has_id = layout.id_field or any(name in record for name in _USUAL["id"])
@@ -95,7 +95,7 @@ def with_cases(
     )
 
 
-def _cases(record: Document, place: Place, layout: Layout) -> list[dict[str, str]]:
+def _cases(record: Document, place: Place, layout: FieldNames) -> list[dict[str, str]]:
     """From a list of cases, from two parallel lists, or from the record itself as one case."""
     is_nested = layout.cases_field or any(name in record for name in _USUAL["cases"])
     holder = _field(record, "cases", layout.cases_field) if is_nested else record
@@ -147,7 +147,7 @@ def _value_at(table: Document, name: str) -> Any:
     return value
 
 
-def _esolang(name: str, package: Path) -> Form:
+def _esolang(name: str, package: Path) -> FoundCohort:
     """The interpreters are copied, since programs must not be able to read the data near them."""
     files = {
         f"toolchain/interpreters/{path.name}": read_text(path)
@@ -164,4 +164,4 @@ def _esolang(name: str, package: Path) -> Form:
         "uses": ["toolchain"],
         "run": ["python3", "-B", "{here}/toolchain/interpret.py", name, f"prog.{extension}"],
     }
-    return Form(name, extension, keys, files, _SETTINGS)
+    return FoundCohort(name, extension, keys, files, _SETTINGS)

@@ -11,7 +11,7 @@ from ....events.errors import InputError
 from ...toolchains.presets import load_preset
 from ..files import TEXT_LIMIT, read_json, read_text
 from ..shape import Document, Place, structure
-from .found import Form, Found, LeftOut
+from .found import Found, FoundCohort, LeftOut
 
 _CONFIG = ".meta/config.json"
 _DOCUMENTS = ("introduction.md", "instructions.md", "instructions.append.md")
@@ -159,7 +159,7 @@ def _reference(folder: Path, named: _Files) -> dict[str, str] | None:
     return reference or None
 
 
-def _form(extension: str, shared: dict[str, str]) -> Form:
+def _form(extension: str, shared: dict[str, str]) -> FoundCohort:
     """`shared` is what every exercise of the language holds."""
     preset = load_preset(extension)
     spec = f"{preset.name}.md"
@@ -170,4 +170,4 @@ def _form(extension: str, shared: dict[str, str]) -> Form:
         keys["files"] = {name: f"{preset.name}/{name}" for name in shared}
     files = {f"{preset.name}/{name}": text for name, text in shared.items()}
     files[spec] = _SPEC.format(title=preset.title)
-    return Form(preset.name, extension, keys, files, {"max_turns": 2})
+    return FoundCohort(preset.name, extension, keys, files, {"max_turns": 2})

@@ -9,7 +9,7 @@ from ..shape import Document
 
 
 @frozen
-class Layout:
+class FieldNames:
     """How to read a list of cases. A field that is None is looked for under its usual names.
 
     `languages` are those of the cohorts, for a source that names none. `only` holds the
@@ -28,7 +28,7 @@ class Layout:
 
 
 @frozen
-class Form:
+class FoundCohort:
     """A cohort to write: its table, the files that it names, and the settings that it wants.
 
     `alone` are keys for a cohort that has no others beside it, to which it must stay comparable.
@@ -48,7 +48,7 @@ class Found:
 
     id: str
     keys: Document
-    forms: tuple[Form, ...]
+    forms: tuple[FoundCohort, ...]
     reference: Submission | None = None
     meta: dict[str, Label] = Factory(dict[str, Label])
     alias: str = ""

@@ -9,7 +9,7 @@ from ....events.task import fenced
 from ...checks.drivers.functions import EXTENSIONS
 from ...toolchains.presets import load_preset
 from ..shape import Document, Place, structure
-from .found import Form, Found, LeftOut
+from .found import Found, FoundCohort, LeftOut
 
 _SPEC = """You write functions in {title}.
 
@@ -112,7 +112,7 @@ def _tests_key(record: Document) -> str | None:
 
 
 @cache
-def _form(language: str, *, is_translated: bool = False, is_humaneval: bool = False) -> Form:
+def _form(language: str, *, is_translated: bool = False, is_humaneval: bool = False) -> FoundCohort:
     try:
         preset = load_preset(language)
     except InputError:
@@ -128,7 +128,9 @@ def _form(language: str, *, is_translated: bool = False, is_humaneval: bool = Fa
     if extension == "py":
         # One lean start of the interpreter, which finds syntax errors too.
         alone |= {"stages": [], "run": ["python3", "-S", "prog.py"]}
-    return Form(preset.name, extension, keys, {spec: _SPEC.format(title=preset.title)}, alone=alone)
+    return FoundCohort(
+        preset.name, extension, keys, {spec: _SPEC.format(title=preset.title)}, alone=alone
+    )
 
 
 def _entry_point(prefix: str, extension: str) -> str:

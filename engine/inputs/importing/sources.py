@@ -9,7 +9,7 @@ from ....events.errors import InputError
 from ..files import read_records
 from ..shape import Document, Place
 from . import cases, exercism, functions
-from .found import Form, Found, Layout, LeftOut
+from .found import FieldNames, Found, FoundCohort, LeftOut
 
 
 class Entry(NamedTuple):
@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     read: Callable[[], Found]
 
 
-def entries(source: Path, layout: Layout) -> Iterator[Entry]:
+def entries(source: Path, layout: FieldNames) -> Iterator[Entry]:
     if source.is_dir():
         folders = list(exercism.exercises(source))
         if not folders:
@@ -33,7 +33,7 @@ def entries(source: Path, layout: Layout) -> Iterator[Entry]:
 
 
 def _read(
-    data: object, layout: Layout, forms: Callable[[], tuple[Form, ...]], number: int
+    data: object, layout: FieldNames, forms: Callable[[], tuple[FoundCohort, ...]], number: int
 ) -> Found:
     if not isinstance(data, dict):
         raise LeftOut("it is not an object")
@@ -46,7 +46,7 @@ def _read(
     return cases.with_cases(record, place, layout, forms(), number)
 
 
-def _records(source: Path, layout: Layout) -> list[tuple[str, Any]]:
+def _records(source: Path, layout: FieldNames) -> list[tuple[str, Any]]:
     """A file that is one object may hold the tasks in a list, or by their ids."""
     records = list(read_records(source))
     if not records:

@@ -8,13 +8,13 @@ from typing import Any, cast
 
 from ....events.errors import InputError
 from ..shape import Document
-from .found import Form, Found
+from .found import Found, FoundCohort
 
 TASKS = "tasks.jsonl"
 REMARKS = "left-out.txt"
 
 
-def task_document(parts: Sequence[Found], forms: Collection[Form]) -> Document:
+def task_document(parts: Sequence[Found], forms: Collection[FoundCohort]) -> Document:
     """One task, from what was found of it in each language."""
     document: Document = {"id": parts[0].id}
     by_extension = {form.extension: part for part in parts for form in part.forms}
@@ -34,7 +34,7 @@ def task_document(parts: Sequence[Found], forms: Collection[Form]) -> Document:
 def write_experiment(
     out: Path,
     tasks: Sequence[Document],
-    forms: Collection[Form],
+    forms: Collection[FoundCohort],
     sources: Sequence[Path],
     remarks: Sequence[tuple[str, str]],
 ) -> Path:
@@ -55,7 +55,7 @@ def write_experiment(
     return out / "experiment.toml"
 
 
-def _experiment(forms: Collection[Form], sources: Sequence[Path]) -> str:
+def _experiment(forms: Collection[FoundCohort], sources: Sequence[Path]) -> str:
     # Published scores are those of one attempt, unless the benchmark says otherwise.
     settings: Document = {"tasks": TASKS, "max_turns": 1}
     for form in forms:

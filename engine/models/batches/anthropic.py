@@ -8,7 +8,7 @@ from .. import faults
 from ..dialects.interface import Fields
 from ..documents import at, count, string, table
 from ..setback import Setback
-from .interface import BatchError, Line
+from .interface import BatchError, BatchLine
 from .session import Session, segment
 
 _ROUTE = "/messages/batches"
@@ -44,7 +44,7 @@ class AnthropicBatches:
             raise BatchError(Setback(faults.UNDECIDED, summary))
         return None
 
-    def results(self, batch: str) -> Iterator[Line] | None:
+    def results(self, batch: str) -> Iterator[BatchLine] | None:
         state = self._session.record("GET", f"{_ROUTE}/{segment(batch)}")
         return self._lines(state) if at(state, "processing_status") == "ended" else None
 
@@ -52,11 +52,11 @@ class AnthropicBatches:
         # Not the batch's `results_url`, so that the key goes to no other host.
         return self._session.records(f"{_ROUTE}/{segment(at(batch, 'id'))}/results", _size(batch))
 
-    def _lines(self, batch: object) -> Iterator[Line]:
+    def _lines(self, batch: object) -> Iterator[BatchLine]:
         for record in self._records(batch):
             result = table(at(record, "result"))
             if document := result.get("message") or result.get("error"):
-                yield Line(string(at(record, "custom_id")), document)
+                yield BatchLine(string(at(record, "custom_id")), document)
 
 
 def _size(batch: object) -> int:

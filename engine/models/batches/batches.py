@@ -13,7 +13,7 @@ from ..interface import Request
 from ..outcomes import CallOutcome, Delivery
 from ..setback import Setback
 from .anthropic import AnthropicBatches
-from .interface import BatchError, Line, Service
+from .interface import BatchError, BatchLine, Service
 from .openai import OpenAIBatches
 from .session import Session
 
@@ -91,7 +91,7 @@ class Batches:
         body = body_of(request, client.model, client.endpoint, form)
         return orjson.dumps(self._service.entry(f"{token}-{_name(request)}", body))
 
-    def _outcome(self, request: Request, line: Line) -> CallOutcome:
+    def _outcome(self, request: Request, line: BatchLine) -> CallOutcome:
         client = self._client
         draft = read_document(line.document, line.status, client.endpoint.dialect)
         delivery = Delivery(request_id=client.redactor.message(line.request_id) or None)

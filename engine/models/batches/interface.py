@@ -7,7 +7,7 @@ from ..dialects.interface import Fields
 from ..setback import Setback
 
 
-class Line(NamedTuple):
+class BatchLine(NamedTuple):
     """The answer to one request, as an ordinary call would have had it.
 
     With no `custom_id`, it is the answer to each request that has none of its own.
@@ -41,6 +41,6 @@ class Service(Protocol):
 
     def find(self, token: str, count: int, since: float, known: Collection[str]) -> str | None: ...
 
-    def results(self, batch: str) -> Iterator[Line] | None:
+    def results(self, batch: str) -> Iterator[BatchLine] | None:
         """None while the batch runs."""
         ...

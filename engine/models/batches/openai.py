@@ -8,7 +8,7 @@ import orjson
 
 from ..dialects.interface import Fields
 from ..documents import at, count, string
-from .interface import Line
+from .interface import BatchLine
 from .session import Session, segment
 
 _TOKEN_KEY = "xmodel_harness"
@@ -42,7 +42,7 @@ class OpenAIBatches:
                 return string(at(batch, "id"))
         return None
 
-    def results(self, batch: str) -> Iterator[Line] | None:
+    def results(self, batch: str) -> Iterator[BatchLine] | None:
         state = self._session.record("GET", f"/batches/{segment(batch)}")
         return self._lines(state) if at(state, "status") in _ENDED else None
 
@@ -54,23 +54,23 @@ class OpenAIBatches:
         content_type = f"multipart/form-data; boundary={boundary}"
         return string(at(self._session.record("POST", "/files", form, content_type), "id"))
 
-    def _lines(self, state: object) -> Iterator[Line]:
+    def _lines(self, state: object) -> Iterator[BatchLine]:
         if at(state, "status") == "failed" and (refusal := at(state, "errors", "data", 0)):
             is_queue_full = at(refusal, "code") == "token_limit_exceeded"
-            yield Line(None, {"error": refusal}, 429 if is_queue_full else 400)
+            yield BatchLine(None, {"error": refusal}, 429 if is_queue_full else 400)
         if file := at(state, "output_file_id"):
             yield from self._file(file, count(at(state, "request_counts", "completed")))
         if file := at(state, "error_file_id"):
             yield from self._file(file, 0)
 
-    def _file(self, file: object, at_least: int) -> Iterator[Line]:
+    def _file(self, file: object, at_least: int) -> Iterator[BatchLine]:
         for record in self._session.records(f"/files/{segment(file)}/content", at_least):
             custom_id, response = string(at(record, "custom_id")), at(record, "response")
             if body := at(response, "body"):
                 status = count(at(response, "status_code")) or 200
-                yield Line(custom_id, body, status, string(at(response, "request_id")))
+                yield BatchLine(custom_id, body, status, string(at(response, "request_id")))
             elif at(record, "error", "code") not in _NOT_RUN:
-                yield Line(custom_id, {"error": at(record, "error")})
+                yield BatchLine(custom_id, {"error": at(record, "error")})
 
 
 def _created(batch: object) -> float:

@@ -6,7 +6,7 @@ import json
 import pytest
 from study import Run, harness
 from xmodel_harness.engine.inputs.experiment import load_experiment
-from xmodel_harness.engine.inputs.importing import Layout, import_benchmark
+from xmodel_harness.engine.inputs.importing import FieldNames, import_benchmark
 from xmodel_harness.events.errors import InputError
 
 TWICE = {
@@ -24,7 +24,7 @@ def lines(path, *records):
 
 
 def imported(folder, *sources, **fields):
-    result = import_benchmark(sources, folder / "out", Layout(**fields))
+    result = import_benchmark(sources, folder / "out", FieldNames(**fields))
     return result, load_experiment(result.experiment, {})
 
 
