@@ -8,6 +8,7 @@ from itertools import pairwise
 from .fences import Block
 
 _READ = 20_000  # Characters of a block that are read to compare it with another.
+_READ_IN_ALL = 2_000_000  # Of all the blocks of a reply.
 _TOKEN = re.compile(r"\w++|\S")
 _COMMENT = re.compile(r"(?<!\S)(?:# |//).*")
 _DEFINITION = re.compile(
@@ -29,17 +30,22 @@ _DEFINITION = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _CALL = re.compile(r"\b(\w++)\(|\(([\w-]++) ")
+# It trails off in dots, or is a head with nothing below it.
+_STUB = re.compile(r"\s(?:\.\.\.|…)(?:[\s};]|\*/|end)*+\Z|\A\s*+.*[:{]\s*+(?:pass)?[\s}]*+\Z")
+_COMMAND = re.compile(r"(?:[$>] )?[\w./][^(){}\[\];=]*+")
 
 
 class Candidate:
     """`shown` has the lines of each text that the model was shown, and may quote."""
 
-    def __init__(self, block: Block, shown: Sequence[frozenset[str]] = ()) -> None:
-        self.block, self._shown = block, shown
+    def __init__(
+        self, block: Block, shown: Sequence[frozenset[str]] = (), read: int = _READ
+    ) -> None:
+        self.block, self._shown, self._text = block, shown, block.text[:read]
 
     @cached_property
     def code(self) -> str:
-        return _COMMENT.sub("", self.block.text[:_READ])
+        return _COMMENT.sub("", self._text)
 
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
@@ -63,19 +69,40 @@ class Candidate:
     @cached_property
     def is_quote(self) -> bool:
         """Of the whole of a text or of a small part. The greater part may be a repair."""
-        lines = lines_of(self.block.text)
+        lines = lines_of(self._text)
         return any(
             lines == text or (lines < text and 2 * len(lines) < len(text)) for text in self._shown
         )
 
     @property
+    def is_code(self) -> bool:
+        """Beyond doubt. Some languages have programs with no call or definition to be seen."""
+        return bool(self.defines or self.calls)
+
+    @property
     def is_data(self) -> bool:
-        """It opens as a value does, and holds no call or definition."""
-        is_a_value = self.code.lstrip()[:1] in "[{\"'0123456789"
-        return is_a_value and not (self.defines or self.calls)
+        return self.code.lstrip()[:1] in "[{\"'0123456789" and not self.is_code
+
+    @property
+    def is_stub(self) -> bool:
+        return bool(_STUB.search(self.code))
+
+    def is_command(self, extension: str) -> bool:
+        """Plain words, of which one is a source file or an executable."""
+        code = self.code.strip()
+        words = code.split() if _COMMAND.fullmatch(code) else []
+        return any(word.startswith("./") for word in words) or any(
+            word.endswith(f".{extension}") for word in words[1:]
+        )
 
     def share_in(self, other: "Candidate") -> float:
         return len(self.pairs & other.pairs) / (len(self.pairs) or 1)
+
+
+def candidates(blocks: Sequence[Block], shown: Sequence[str] = ()) -> list[Candidate]:
+    read = min(_READ, _READ_IN_ALL // (len(blocks) or 1))
+    lines = [lines_of(text) for text in shown]
+    return [Candidate(block, lines, read) for block in blocks]
 
 
 def lines_of(text: str) -> frozenset[str]:

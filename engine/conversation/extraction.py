@@ -1,33 +1,17 @@
 """Which of a reply's blocks is the program, by one rule that knows no language.
 
 Of the blocks that define the task's entry point, or else of all, those with the likeliest tag are
-read in order. Each replaces the one before, unless it uses it, is a part of it or is an aside.
+read in order. Each replaces the one before, if it could stand in its place and is no aside.
 """
 
-import re
 from collections.abc import Sequence
 
 from ...events.cohort import Cohort
 from ...events.task import Task
-from .candidates import Candidate, lines_of
+from .candidates import Candidate, candidates
 from .fences import Block
-from .tags import NOT_CODE, standing
-
-# What the prose before a block says of it. Where that is not English, the code alone decides.
-_WHOLE = re.compile(
-    r"\b(?:final|correct(?:ed)?|fixed|revised|complete|full|whole|better)"
-    r"(?:\W*+$|,? (?:[\w+#]++ )?(?:one|version|code|program|solution|script|implementation|answer))"
-)
-_RETRACTION = re.compile(
-    r"\b(?:wrong|incorrect|mistake|bug\b|oops|wait\b|actually|sorry|apolog|scratch|redo|rewrit"
-    r"|simplif|again:|instead:|misread|not (?:quite|right|correct)|n[o']t work)"
-)
-_OPTION = re.compile(r"\b(?:alternativ|if you|(?:can|could) also)")
-_ASIDE = re.compile(
-    r"\b(?:usage|us(?:e|ing) (?:it|th)|call|test|output|prints?\W*+$|run(?:ning)?\b|example"
-    r"|original|previous|before\b|instead of|was:|lines?\W*+$|change[ds]?\b)"
-)
-_SENTENCE_BREAK = re.compile(r"[.!?]\s|\n")
+from .introductions import introduction
+from .tags import NOT_CODE, UNTAGGED, is_foreign, standing
 
 
 def program_among(
@@ -36,16 +20,16 @@ def program_among(
     """`shown` are the previous attempt and its feedback."""
     if len(blocks) == 1:
         return blocks[0]
-    texts = [lines_of(text) for text in (*shown, task.prefix, task.stdin, task.expected_stdout)]
-    chosen, *others = _likeliest([Candidate(block, texts) for block in blocks], cohort, task)
+    quotable = (*shown, task.prefix, task.stdin, task.expected_stdout)
+    chosen, *others = _likeliest(candidates(blocks, quotable), cohort, task)
     for later in others:
-        if _replaces(later, chosen):
+        if _replaces(later, chosen, cohort):
             chosen = later
     return chosen.block
 
 
 def _likeliest(candidates: list[Candidate], cohort: Cohort, task: Task) -> list[Candidate]:
-    tags = {each: standing(each.block.tag, cohort) for each in candidates}
+    tags = {each: _standing(each, cohort) for each in candidates}
     defined = {name for each in candidates if tags[each] != NOT_CODE for name in each.defines}
     if task.prefix:
         defined.add(task.entry_point)
@@ -55,6 +39,7 @@ def _likeliest(candidates: list[Candidate], cohort: Cohort, task: Task) -> list[
         is_a_body = task.prefix and each.block.text.startswith((" ", "\t"))
         return (
             tags[each] == NOT_CODE,
+            each.is_stub,
             task.entry_point not in each.defines or each.is_quote,
             not (is_a_body or each.defines or defined.isdisjoint(each.calls)),
             not (task.prefix or task.entry_point in each.block.text),
@@ -67,26 +52,41 @@ def _likeliest(candidates: list[Candidate], cohort: Cohort, task: Task) -> list[
     return [each for each in candidates if doubted[each] == least]
 
 
-def _replaces(later: Candidate, chosen: Candidate) -> bool:
-    prose = later.block.lead[-1000:].lower().strip()
-    sentence = _SENTENCE_BREAK.split(prose)[-1]
+def _standing(candidate: Candidate, cohort: Cohort) -> int:
+    """A tag of another language may be a slip, as `cpp` for C, so it counts as none."""
+    tag = candidate.block.tag
+    found = standing(tag, cohort)
+    if found == UNTAGGED and candidate.is_command(cohort.extension):
+        return NOT_CODE
+    return UNTAGGED if is_foreign(tag, cohort) else found
+
+
+def _replaces(later: Candidate, chosen: Candidate, cohort: Cohort) -> bool:
+    said = introduction(later.block.lead)
     size = later.size / chosen.size
-    is_said_to_be_whole = _WHOLE.search(sentence) and not _OPTION.search(sentence)
     holds_it = chosen.share_in(later) >= 0.9
     if later.is_data and not (chosen.is_data or holds_it):
         return False
     if later.calls & chosen.defines and not holds_it:
-        return bool(is_said_to_be_whole) and size > 1
-    if is_said_to_be_whole:
+        return said.is_final and size > 1
+    is_a_translation = later.block.tag != chosen.block.tag and is_foreign(later.block.tag, cohort)
+    if is_a_translation and chosen.is_code:
+        return False
+    if said.is_final:
         return True
-    if _OPTION.search(sentence):
+    if said.is_option:
         return False
     if size >= 1.5 and _is_a_step_towards(chosen, later):
-        return True
-    if _ASIDE.search(sentence) or (size < 0.7 and later.share_in(chosen) > 0.7):
+        return not (said.is_faulty and chosen.defines)
+    if said.is_faulty or (size < 0.7 and later.share_in(chosen) > 0.7):
         return False
+    is_a_program = size >= 0.5 and (
+        later.is_code or later.share_in(chosen) >= 0.2 or not (chosen.is_code or said.is_aside)
+    )
+    if said.retracts:
+        return is_a_program or not said.is_aside
     is_alike = not chosen.defines or not chosen.defines.isdisjoint(later.defines)
-    return bool(_RETRACTION.search(prose)) or (is_alike and size >= 0.5)
+    return is_a_program and is_alike and not said.is_aside
 
 
 def _is_a_step_towards(part: Candidate, whole: Candidate) -> bool:

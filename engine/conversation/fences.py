@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from ...events.cohort import Cohort
 from .literals import end_of_literal
+from .tags import is_a_tag
 
 MOST_FENCES = 10_000  # Only a model that repeats itself writes more, and the rest is not read.
 
@@ -17,7 +19,7 @@ _LINE = re.compile(
     r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?)(?P<mark>`{3,}+|~{3,}+)(?P<info>.*)"
 )
 _OPENED_IN_A_SENTENCE = re.compile(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++|(?<=: ```)) *+$")
-_ALL_ON_ONE_LINE = re.compile(r"([\w+#.-]++) ++([^`]++)``` *+")
+_ALL_ON_ONE_LINE = re.compile(r"([^`]++)`{3,}+[ .]*+")
 _CLOSED_AFTER_CODE = re.compile(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
 _TAG = re.compile(r"[ \t{.]*+([\w+#./-]*+)")
 _LIST_MARKER = re.compile(r"[^>\s]")
@@ -55,7 +57,7 @@ class _Fence(NamedTuple):
         return self.info[:1].isalpha() or self.info.strip().isalnum()
 
 
-def blocks_in(text: str) -> list[Block]:
+def blocks_in(text: str, cohort: Cohort) -> list[Block]:
     """A reply with no fence of its own is one block."""
     fences = list(islice(_fences(text), MOST_FENCES))
     blocks: list[Block] = []
@@ -69,7 +71,7 @@ def blocks_in(text: str) -> list[Block]:
         opening = fences[at]
         lead = text[start : opening.start]
         if whole := _ALL_ON_ONE_LINE.fullmatch(opening.info):
-            blocks.append(Block(f"{whole[2]}\n", whole[1], lead))
+            blocks.append(_one_line(whole[1].strip(), lead, cohort))
         if "`" in opening.info:
             start, at = opening.end, at + 1
             continue
@@ -86,6 +88,14 @@ def blocks_in(text: str) -> list[Block]:
         is_stray = opening.margin == " " and not (closing and closing.margin)
         blocks.append(Block(_without(code, "" if is_stray else opening.margin), opening.info, lead))
     return blocks
+
+
+def _one_line(text: str, lead: str, cohort: Cohort) -> Block:
+    """Its first word may be a tag, as in `c int x;`, or code, as in `puts 1` and `c = 1`."""
+    word, _, rest = text.partition(" ")
+    if rest and not rest.startswith("=") and is_a_tag(word.lower(), cohort):
+        return Block(f"{rest.lstrip()}\n", word, lead)
+    return Block(f"{text}\n", "", lead)
 
 
 def _fences(text: str) -> Iterator[_Fence]:

@@ -6,20 +6,27 @@ from itertools import islice
 from posixpath import basename
 
 from ...events.cohort import Cohort
-from .candidates import Candidate
+from .candidates import Candidate, candidates
 from .fences import MOST_FENCES, Block
 from .tags import NOT_CODE, names_of, standing
 
 _PATH = r"[\w./-]{1,200}+"
 _WORD = re.compile(_PATH)
 _FILE_NAME = re.compile(r"[\w./-]*\w\.[A-Za-z]\w{0,5}")
-_COMMENT = r"(?://|#|--|;|%|/\*|\(\*|<!--)[-=#;/* ]*+(?i:file(?: ?name|path)?:? ++|path: ++)?"
-_FIRST_LINE = re.compile(rf"\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
-_END_OF_A_COMMENT = re.compile(r"[-=*/)> ]*+\n")
+_COMMENT = (
+    r"""(?://|#|--|;|%|/\*|\(\*|<!--|["']{3}\s*+)[-=#;/* ]*+"""
+    r"(?i:file(?: ?name|path)?:? ++|path: ++)?"
+)
+_FIRST_LINE = re.compile(rf"(?:#!.*+)?\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
+_END_OF_A_COMMENT = re.compile(r"[-=*/)>\"' ]*+\n")
 _DIVIDER = re.compile(rf"\n(?={_COMMENT}({_PATH}){_END_OF_A_COMMENT.pattern})")
 _HEADING = re.compile(
     rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})(?:\W*+|\W++\(.*)"
 )
+# Scripts from Thai on, Chinese among them, put no space between a name and the next word.
+_UNSPACED = re.compile(r"(?<=[A-Za-z])(?=[\u0e00-\uffff])|(?<=[\u0e00-\uffff])(?=[A-Za-z])")
+_IMPORT = re.compile(r"\b(?:import|from|include|require\w*+|use|mod)\b.*+")
+_REMARK = re.compile(r"[(\uff08]|\b(?:which|that|used|imported|included)\b")
 
 
 def blocks_by_file(
@@ -31,10 +38,10 @@ def blocks_by_file(
     # Beside labelled files, a block with no label is more often an example than a file.
     is_guessing = len(names) == 1 or not set(labels).intersection(names)
     found: dict[str, list[Block]] = {}
-    for block, label in zip(blocks, labels, strict=True):
-        name = label or _likeliest_file(block, versions, cohort, is_guessing=is_guessing)
+    for each, label in zip(candidates(blocks), labels, strict=True):
+        name = label or _likeliest_file(each, versions, cohort, is_guessing=is_guessing)
         if name and name in names:
-            found.setdefault(name, []).append(_without_label(block, name))
+            found.setdefault(name, []).append(_without_label(each.block, name))
     if len(names) == 1 and len(blocks) == 1:
         return found or {names[0]: [*blocks]}  # Whatever the model calls it, it can be no other.
     return found
@@ -54,7 +61,7 @@ def divided(blocks: Sequence[Block], names: Sequence[str]) -> Iterator[Block]:
 
 def _label(block: Block, names: Sequence[str], cohort: Cohort) -> str | None:
     """The surest first: the info string, a comment, a heading, and a name in the last sentence."""
-    lines = block.lead[-1000:].strip().split("\n")
+    lines = _UNSPACED.sub(" ", block.lead[-1000:]).replace("\\_", "_").strip().split("\n")
     first_line, heading = _FIRST_LINE.match(block.text), _HEADING.fullmatch(lines[-1])
     headings = [line for line in lines if line.startswith(("#", "**"))]
     # A comment that goes on after another name, as in "// console.log prints", is no label.
@@ -68,12 +75,29 @@ def _label(block: Block, names: Sequence[str], cohort: Cohort) -> str | None:
         if (name := _file(word, names)) or _FILE_NAME.fullmatch(word):
             return name or word
     for line in (*headings[-1:], lines[-1].rpartition(". ")[2], lines[-1]):
-        words = _WORD.findall(line)
-        # A sentence leads up to its file, as in "With util.h in place, here is main.c:".
-        for word in (*words[-2:][::-1], *words):
-            if (name := _file(word, names)) and _may_be(block, name, cohort):
-                return name
+        if named := [name for name in _named_in(line, names) if _may_be(block, name, cohort)]:
+            return min(named, key=lambda name: _imports(block, name))
     return None
+
+
+def _named_in(sentence: str, names: Sequence[str]) -> list[str]:
+    """The likeliest first.
+
+    A sentence leads up to its file, as in "With a.h in place, here is a.c:", and may add a remark
+    on it, as in "Here is a.h, which a.c includes:".
+    """
+    found: list[str] = []
+    for part in _REMARK.split(sentence):
+        words = _WORD.findall(part)
+        found += filter(None, (_file(word, names) for word in (*words[-2:][::-1], *words)))
+    return list(dict.fromkeys(found))
+
+
+def _imports(block: Block, name: str) -> bool:
+    """If so, it is not that file, in whatever language the sentence is."""
+    file = basename(name)
+    imported = _WORD.findall(" ".join(_IMPORT.findall(block.text[:2000])))
+    return not {file, file.rpartition(".")[0]}.isdisjoint(map(basename, imported))
 
 
 def _file(word: str, names: Sequence[str]) -> str | None:
@@ -103,11 +127,11 @@ def _is_tagged_as(block: Block, name: str) -> bool:
 
 
 def _likeliest_file(
-    block: Block, versions: Mapping[str, Candidate], cohort: Cohort, *, is_guessing: bool
+    candidate: Candidate, versions: Mapping[str, Candidate], cohort: Cohort, *, is_guessing: bool
 ) -> str | None:
     """The file that it revises. A guess is a file of its tag, or else of the cohort's language."""
+    block = candidate.block
     names = [name for name in versions if _may_be(block, name, cohort)]
-    candidate = Candidate(block)
     shares = {name: versions[name].share_in(candidate) for name in names}
     if names and max(shares.values()) >= 0.6:
         return max(names, key=shares.__getitem__)

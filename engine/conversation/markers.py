@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-Role = Literal["reasoning_opens", "reasoning_closes", "answer_opens", "answer_closes"]
+Role = Literal["reasoning_opens", "reasoning_closes", "answer_opens", "answer_closes", "turn_ends"]
 
-# Case does not matter. A token that ends a turn closes the answer.
+# Case does not matter.
 MARKERS: dict[Role, tuple[str, ...]] = {
     "reasoning_opens": (
         *("<think>", "<thinking>", "<thought>", "<reasoning>", "[THINK]", "◁think▷"),
@@ -21,8 +21,11 @@ MARKERS: dict[Role, tuple[str, ...]] = {
     "answer_opens": ("<answer>", "<|begin_of_solution|>", "<|START_RESPONSE|>", "[PYTHON]"),
     "answer_closes": (
         *("</answer>", "<|end_of_solution|>", "<|END_RESPONSE|>", "[/PYTHON]"),
-        *("[END FINAL RESPONSE]", "<|im_end|>", "<|eot_id|>", "<|eot|>", "<|endoftext|>"),
-        *("<|end_of_text|>", "<|end|>", "<|return|>", "</s>", "<eos>", "<seed:eos>"),
+        *("[END FINAL RESPONSE]", "<|end|>"),  # In harmony, the last one also ends reasoning.
+    ),
+    "turn_ends": (
+        *("<|im_end|>", "<|eot_id|>", "<|eot|>", "<|endoftext|>", "<|end_of_text|>"),
+        *("<|return|>", "</s>", "<eos>", "<seed:eos>"),
         *("<end_of_turn>", "<|end_of_turn|>", "<turn|>", "<|END_OF_TURN_TOKEN|>"),
         "<\uff5cend\u2581of\u2581sentence\uff5c>",
     ),

@@ -22,7 +22,7 @@ class _Mark(NamedTuple):
 
     start: int
     end: int
-    opens: bool
+    role: Role
     line: str
     is_fenced: bool
     is_in_a_literal: bool
@@ -40,7 +40,7 @@ def without_reasoning(content: str) -> str:
     pieces: list[str] = []
     start, opened = 0, None
     for mark in _marks(content, "reasoning_opens", "reasoning_closes"):
-        if mark.opens:
+        if mark.role == "reasoning_opens":
             if opened is None and not mark.line.strip() and not mark.is_quoted:
                 opened = mark.start
         elif opened is not None or not (start or _is_only_mentioned(content, mark)):
@@ -56,23 +56,32 @@ def without_reasoning(content: str) -> str:
 
 def answer_in(content: str) -> str:
     """What the last answer tags hold, if there are any, up to the token that ends the turn."""
-    text = without_reasoning(content)
+    text = without_reasoning(_first_turn(content))
     start, end = 0, None
     for mark in _marks(text, "answer_opens", "answer_closes"):
-        if mark.opens:
+        if mark.role == "answer_opens":
             is_apart = mark.line.rstrip()[-1:] in ("", ":", ".")
             if is_apart and not mark.is_quoted:
                 start, end = mark.end, None
-        elif end is None and _ends_the_answer(text, start, mark):
+        elif end is None and _is_an_end(text, mark, is_awaited=bool(start)):
             end = mark.start
     return _after_a_mark(text[start:end]) if start else text[:end]
 
 
-def _marks(text: str, opening: Role, closing: Role) -> Iterator[_Mark]:
-    marks, marks_and_fences = _patterns(opening, closing)
+def _first_turn(content: str) -> str:
+    """A server that misses the end token lets the model go on to invent further turns."""
+    # The close of reasoning is read too, since it closes any fence that was left open.
+    for mark in _marks(content, "turn_ends", "reasoning_closes"):
+        if mark.role == "turn_ends" and _is_an_end(content, mark):
+            return content[: mark.start]
+    return content
+
+
+def _marks(text: str, *roles: Role) -> Iterator[_Mark]:
+    marks, marks_and_fences = _patterns(*roles)
     if not marks.search(text):
         return
-    openers = {marker.lower() for marker in MARKERS[opening]}
+    role_of: dict[str, Role] = {each.lower(): role for role in roles for each in MARKERS[role]}
     last = read = 0
     is_fenced = text.lstrip(" ").startswith(("```", "~~~"))
     for found in islice(marks_and_fences.finditer(text), MOST_FENCES):
@@ -80,11 +89,11 @@ def _marks(text: str, opening: Role, closing: Role) -> Iterator[_Mark]:
             is_fenced = not is_fenced
             continue
         line = text[max(last, found.start() - _NEARBY) : found.start()].rpartition("\n")[2]
-        opens = found[0].lower() in openers
+        role = role_of[found[0].lower()]
         literal_end = read if read > found.start() else end_of_literal(text, read, found.start())
         read = literal_end or found.end()
-        yield _Mark(found.start(), found.end(), opens, line, is_fenced, bool(literal_end))
-        if not opens and not line.endswith(_QUOTES[:2]):
+        yield _Mark(found.start(), found.end(), role, line, is_fenced, bool(literal_end))
+        if role.endswith("closes") and not line.endswith(_QUOTES[:2]):
             # Reasoning often leaves a fence open.
             last, is_fenced = found.end(), text.startswith("```", found.end())
 
@@ -96,7 +105,7 @@ def _patterns(*roles: Role) -> tuple[re.Pattern[str], re.Pattern[str]]:
     groups: list[str] = []
     for first in dict.fromkeys(marker[0] for marker in markers):
         rests = "|".join(re.escape(marker[1:]) for marker in markers if marker[0] == first)
-        groups.append(rf"{re.escape(first)}(?=[^<\[\s]{{3}})(?i:{rests})")
+        groups.append(rf"{re.escape(first)}(?=[^<\[\s]{{3}})(?ai:{rests})")
     marks = "|".join(groups)
     return re.compile(marks), re.compile(f"{marks}|{_FENCE}")
 
@@ -111,12 +120,17 @@ def _is_only_mentioned(text: str, mark: _Mark) -> bool:
     return line.endswith(" ") and bool(_REST_OF_A_SENTENCE.match(text, mark.end))
 
 
-def _ends_the_answer(text: str, start: int, mark: _Mark) -> bool:
-    if not _END_OF_LINE.match(text, mark.end):
-        return mark.line.strip() == "```"
-    is_last = not text[mark.end : mark.end + _NEARBY].strip()
-    is_placed = start or mark.line.strip() in ("", "```") or text.startswith("<|", mark.end)
-    return is_last or bool(is_placed and not mark.is_quoted)
+def _is_an_end(text: str, mark: _Mark, *, is_awaited: bool = False) -> bool:
+    """A mark that is only mentioned stands in code, in quotes, or after a space in a sentence."""
+    line = mark.line.strip()
+    if line == "```" or not text[mark.end : mark.end + _NEARBY].strip():
+        return True
+    if mark.is_quoted:
+        return False
+    if not line or is_awaited or text.startswith("<|", mark.end):
+        return bool(not line or _END_OF_LINE.match(text, mark.end))
+    closes_markup = text[mark.start : mark.end].replace("/", "") in line
+    return not (closes_markup or mark.line.endswith((" ", "/", *_QUOTES)) or line.count('"') % 2)
 
 
 def _after_a_mark(text: str) -> str:

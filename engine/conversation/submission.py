@@ -17,7 +17,7 @@ from .feedback import feedback
 from .fences import MOST_FENCES, Block, blocks_in
 from .labels import blocks_by_file, divided
 from .reasoning import answer_in
-from .tags import UNTAGGED, standing
+from .tags import OWN, UNTAGGED, standing
 
 NO_CODE = Verdict((), "no_code")
 _QUOTED_LENGTH = 60
@@ -45,7 +45,7 @@ def choose(plan: Plan, turns: Sequence[Turn]) -> Chosen:
     cohort, task = plan.cohorts[key.cohort], plan.task_for(key.cohort, key.task)
     if reply.origin == "task":
         return Chosen(task.first_attempt or "")
-    blocks = _blocks(reply.content, cohort)
+    blocks = _blocks(reply.content, cohort, task)
     attempts = [turn for turn in earlier if turn.submission]
     shown = [text for t in attempts[-1:] if t.check for text in (t.program, t.check.feedback)]
     if task.solution_files:
@@ -71,13 +71,22 @@ def chosen_anew(plan: Plan, turns: Sequence[Turn]) -> list[Turn]:
     return anew
 
 
-def _blocks(content: str, cohort: Cohort) -> list[Block]:
+def _blocks(content: str, cohort: Cohort, task: Task) -> list[Block]:
     text = answer_in(content)
     if cohort.extract == "raw":
         return [Block(text)] if text else []
-    blocks = blocks_in(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    blocks = blocks_in(text.removeprefix("\ufeff").replace("\r\n", "\n"), cohort)
+    wants_markdown = any(name.endswith(".md") for name in task.solution_files)
+    if not wants_markdown and all(_is_a_wrapper(block, cohort) for block in blocks):
+        blocks = blocks_in("\n".join(block.text for block in blocks), cohort)
     # White space alone is code if it has the three signs that the Whitespace language needs.
     return _numbered(b for b in blocks if b.text.strip() or all(s in b.text for s in " \t\n"))
+
+
+def _is_a_wrapper(block: Block, cohort: Cohort) -> bool:
+    """Some models put a whole reply, fences and all, in a block of Markdown."""
+    is_markdown = block.tag in ("markdown", "md") and standing(block.tag, cohort) != OWN
+    return is_markdown and "```" in block.text
 
 
 def _numbered(blocks: Iterable[Block]) -> list[Block]:

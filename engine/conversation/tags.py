@@ -1,6 +1,6 @@
 """What a fence's tag says about whether its block is a cohort's program."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
 from string import digits
@@ -27,6 +27,19 @@ def standing(tag: str, cohort: Cohort) -> int:
     if tag in _PLAIN:
         return UNTAGGED
     return NOT_CODE if tag in _NOT_CODE else OTHER_LANGUAGE
+
+
+def is_foreign(tag: str, cohort: Cohort) -> bool:
+    """Whether the cohort's language is a known one, and the tag names another."""
+    return (
+        standing(tag, cohort) == OTHER_LANGUAGE
+        and tag in _known_names()
+        and not own_tags(cohort).isdisjoint(_known_names())
+    )
+
+
+def is_a_tag(word: str, cohort: Cohort) -> bool:
+    return standing(word, cohort) != OTHER_LANGUAGE or word in _known_names()
 
 
 def unequal_extraction(plan: Plan) -> Iterator[str]:
@@ -56,10 +69,19 @@ def own_tags(cohort: Cohort) -> frozenset[str]:
 @cache
 def names_of(extension: str) -> frozenset[str]:
     """The extension, and the names of the languages that use it."""
-    from pygments.lexers import get_all_lexers  # Slow to import, and most replies need none.
-
     extensions = {extension, extension.rpartition(".")[2]}
     patterns = {f"*.{each}" for each in extensions}
-    lexers = get_all_lexers(plugins=False)
-    found = (names for _, names, files, _ in lexers if patterns.intersection(files))
+    found = (names for names, files in _languages() if patterns.intersection(files))
     return frozenset(map(str.lower, extensions.union(*found)))
+
+
+@cache
+def _known_names() -> frozenset[str]:
+    return frozenset(name for names, _ in _languages() for name in names)
+
+
+def _languages() -> list[tuple[Sequence[str], Sequence[str]]]:
+    """The names and the file patterns of each."""
+    from pygments.lexers import get_all_lexers  # Slow to import, and most replies need none.
+
+    return [(names, files) for _, names, files, _ in get_all_lexers(plugins=False)]

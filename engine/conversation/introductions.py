@@ -1,0 +1,59 @@
+"""What the English prose before a block says of it.
+
+The words that lead up to a block speak of that block, and those before them of the one above.
+"""
+
+import re
+from typing import NamedTuple
+
+_FINAL = re.compile(
+    r"\b(?:final|correct(?:ed)?|fixed|revised|complete|full|whole|better)"
+    r"(?:\W*+$|,? (?:[\w+#]++ )?(?:one|version|code|program|solution|script|implementation|answer))"
+)
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:oops|wait\b|actually|sorry|apolog|scratch that|redo|rewrit|simplif|misread|again:"
+    r"|instead:|(?:to|me|'s) fix|i made)"
+)
+_FAULT = re.compile(
+    r"\b(?:wrong|incorrect|mistake|bug(?:gy)?\b|fails?\b|not (?:quite|right|correct))|n[o']t work"
+)
+_WARNING = re.compile(
+    r"\bcommon (?:mistake|error|pitfall|bug)"
+    r"|(?:^|, )\W*+(?:do not|don't|never|avoid) [^,]*\b(?:this|following)"
+)
+_OPTION = re.compile(r"\b(?:if you|(?:can|could) also)")
+_ASIDE = re.compile(
+    r"\b(?:usage|us(?:e|ing) (?:it|th)|call|test|output|prints?\W*+$|run(?:ning)?\b|example"
+    r"|instead of|lines?\W*+$|change[ds]?\b)"
+)
+_EARLIER = re.compile(
+    r"(?<!of the )\b(?:original|previous)(?: \w++)? (?:code|version|program|attempt)"
+    r"|\b(?:original|before|was)\W*+$"
+)
+_SENTENCE_BREAK = re.compile(r"[.!?]\s|\n")
+_CLAUSE_BREAK = re.compile(r"[,;\u2014]| - | so ")
+
+
+class Introduction(NamedTuple):
+    """`retracts` is said of the block above, and the rest of the block that follows.
+
+    An aside is usage, output or an excerpt.
+    """
+
+    retracts: bool
+    is_final: bool
+    is_faulty: bool
+    is_option: bool
+    is_aside: bool
+
+
+def introduction(lead: str) -> Introduction:
+    prose = lead[-1000:].lower().replace("\u2019", "'").replace("*", "").strip()
+    sentence = _SENTENCE_BREAK.split(prose)[-1]
+    clause = "" if sentence.endswith((".", "!")) else _CLAUSE_BREAK.split(sentence)[-1]
+    retracts = bool(_SECOND_THOUGHT.search(prose) or _FAULT.search(prose))
+    is_option = bool(_OPTION.search(sentence)) or ("alternativ" in sentence and not retracts)
+    is_final = bool(_FINAL.search(sentence)) and not is_option
+    is_blamed = _WARNING.search(sentence) or _FAULT.search(clause) or _EARLIER.search(clause)
+    is_faulty = bool(is_blamed) and not (is_final or _SECOND_THOUGHT.search(sentence))
+    return Introduction(retracts, is_final, is_faulty, is_option, bool(_ASIDE.search(sentence)))
