@@ -19,7 +19,7 @@ _FAULT = re.compile(
 )
 _WARNING = re.compile(
     r"\bcommon (?:mistake|error|pitfall|bug)"
-    r"|(?:^|, )\W*+(?:do not|don't|never|avoid) [^,]*\b(?:this|following)"
+    r"|(?:^|, )[^\w,]*+(?:do not|don't|never|avoid) [^,]*\b(?:this|following)"
 )
 _OPTION = re.compile(r"\b(?:if you|(?:can|could) also)")
 _ASIDE = re.compile(

@@ -20,9 +20,7 @@ _COMMENT = (
 _FIRST_LINE = re.compile(rf"(?:#!.*+)?\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
 _END_OF_A_COMMENT = re.compile(r"[-=*/)>\"' ]*+\n")
 _DIVIDER = re.compile(rf"\n(?={_COMMENT}({_PATH}){_END_OF_A_COMMENT.pattern})")
-_HEADING = re.compile(
-    rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})(?:\W*+|\W++\(.*)"
-)
+_HEADING = re.compile(rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})\W*+")
 # Scripts from Thai on, Chinese among them, put no space between a name and the next word.
 _UNSPACED = re.compile(r"(?<=[A-Za-z])(?=[\u0e00-\uffff])|(?<=[\u0e00-\uffff])(?=[A-Za-z])")
 _IMPORT = re.compile(r"\b(?:import|from|include|require\w*+|use|mod)\b.*+")

@@ -207,6 +207,72 @@ def test_a_use_an_excerpt_or_an_aside_does_not_replace_the_program(first, prose,
     assert extract(reply, extension="py") == first
 
 
+RIGHT, WRONG = "n = gets.to_i\nputs n * n\n", "n = gets.to_i\nputs n + n\n"
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "That fails the second example. Use this instead:",
+        "The output is wrong. This one passes the tests:",
+        "Adding doesn't work. An alternative:",
+        "Nein, so:",
+    ],
+)
+def test_a_retraction_outweighs_words_of_usage(prose):
+    assert extract(block(WRONG, "rb") + f"{prose}\n" + block(RIGHT, "rb"), extension="rb") == RIGHT
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "A common mistake is to add:",
+        "Never write it like this:",
+        "**Wrong:**",
+        "Your original code was:",
+        "If you want the double:",
+    ],
+)
+def test_a_warning_does_not_replace_the_program(prose):
+    assert extract(block(RIGHT, "rb") + f"{prose}\n" + block(WRONG, "rb"), extension="rb") == RIGHT
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        block("python3 square.py < numbers.txt", ""),
+        block("int twice(int n) { return n + n; }\nint main() { return twice(0); }", "cpp"),
+        block("def twice(n: int) -> int:\n    ...", "python"),
+        block("def twice(n: int) -> int:\n    pass", "python"),
+    ],
+)
+def test_a_command_a_translation_or_a_stub_needs_no_english_to_be_passed_over(other):
+    assert extract(f"{block(TWICE, '')}例:\n{other}", extension="py") == TWICE
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{block(P)}Done.<|eot_id|><|start_header_id|>user\n<think>a</think>{block(D)}",
+        f"{P}</s>[INST] Now thrice. [/INST]\n{block(D)}",
+        f"It needs no <|endoftext|> at all, nor `</s>`.\n{block(P)}",
+        f"<s>A loop</s> A product:\n{block(P)}",
+    ],
+)
+def test_an_end_token_ends_the_reply_unless_it_is_only_mentioned(reply):
+    assert extract(reply) == P
+
+
+@pytest.mark.parametrize("fence", [F, f"{F}`"])
+def test_a_reply_wrapped_in_a_block_of_markdown_is_unwrapped(fence):
+    assert extract(f"{fence}markdown\n# Twice\n{block(P)}{fence}") == P
+
+
+@pytest.mark.parametrize("program", ["puts 1", "c = 1", "print(1)"])
+def test_the_first_word_of_a_block_of_one_line_may_be_code(program):
+    assert extract(f"{F}{program}{F}") == f"{program}\n"
+
+
 def test_a_language_that_nobody_knows_needs_no_tags():
     reply = block("go prog.zz", "sh") + block(NOVEL, "zed") + block("it is four, not five", "")
     assert extract(reply, extension="zz") == NOVEL

@@ -80,3 +80,17 @@ def test_a_block_with_no_label_goes_by_its_tag():
         assert extract(reply, task=task, extension="rs") == {"src/lib.rs": "fn f() {}\n"}
     reply = block("fn f() {}", "rust") + block("[package]", "toml")
     assert list(extract(reply, task=task, extension="rs")) == list(task["solution_files"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Write sum.h, which run.c includes:", "With sum.h in place, here is run.c:"),
+        ("これがsum.hです", "これがrun.cです"),
+        ("Voici sum.h :", "Puis run.c avec sum.h :"),
+    ],
+)
+def test_a_sentence_in_any_language_names_its_file_among_others(first, second):
+    files = {"sum.h": "int sum(void);\n", "run.c": '#include "sum.h"\nint main() { sum(); }\n'}
+    reply = f"{first}\n{block(files['sum.h'])}{second}\n{block(files['run.c'])}"
+    assert chosen(reply, task={"solution_files": ("run.c", "sum.h")}).program == files
