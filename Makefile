@@ -28,8 +28,13 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
 
+# RELEASED is the command of an earlier release. HUMAN_EVAL is the official evaluator's checkout,
+# and SAMPLES a file of generations for it.
 bench: .venv/.installed bytecode
 	$(BIN)/python benchmarks/side_by_side.py $(ARGS)
+	$(BIN)/python benchmarks/suite.py $(RELEASED)
+	$(BIN)/python benchmarks/money.py
+	$(if $(HUMAN_EVAL),$(BIN)/python benchmarks/humaneval.py $(HUMAN_EVAL) $(SAMPLES))
 
 # As an install would. With PYTHONDONTWRITEBYTECODE set, every start would compile the source.
 bytecode: .venv/.installed

@@ -8,12 +8,10 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
 
 from measure import HARNESS, timed
 
 EXTENSIONS = {"json": "ail.json", "ailx": "ailx", "python": "py", "c": "c"}
-REPEATS = 3
 
 
 def write_mock(suite: Path) -> None:
@@ -42,8 +40,7 @@ def seconds(harness: str) -> float:
 
 if __name__ == "__main__":
     harnesses = [HARNESS, *sys.argv[1:]]
-    rounds = [[seconds(harness) for harness in harnesses] for _ in range(REPEATS)]
-    ours, *others = map(median, zip(*rounds, strict=True))
+    ours, *others = map(seconds, harnesses)
     print(f"360 turns and 120 references: {ours:.1f} s")
     for harness, theirs in zip(harnesses[1:], others, strict=True):
         print(f"{theirs / ours:.2f}x {harness}, which takes {theirs:.1f} s")
