@@ -80,13 +80,28 @@ def _replaces(later: Candidate, chosen: Candidate, cohort: Cohort) -> bool:
         return not (said.is_faulty and chosen.defines)
     if said.is_faulty or (size < 0.7 and later.share_in(chosen) > 0.7):
         return False
+    if size >= 0.7 and _is_a_version_of(later, chosen) and not said.is_an_example:
+        return True
     is_a_program = size >= 0.5 and (
         later.is_code or later.share_in(chosen) >= 0.2 or not (chosen.is_code or said.is_aside)
     )
     if said.retracts:
         return is_a_program or not said.is_aside
-    is_alike = not chosen.defines or not chosen.defines.isdisjoint(later.defines)
-    return is_a_program and is_alike and not said.is_aside
+    return is_a_program and _are_alike(later, chosen) and not said.is_aside
+
+
+def _are_alike(later: Candidate, draft: Candidate) -> bool:
+    """Two programs for one task define or call something in common."""
+    if draft.defines:
+        return not draft.defines.isdisjoint(later.defines)
+    return bool(later.defines or draft.calls & later.calls or not (draft.calls and later.calls))
+
+
+def _is_a_version_of(later: Candidate, draft: Candidate) -> bool:
+    """It defines all that the draft does, or else has much of its text."""
+    if later.calls < draft.calls:  # As does an example, which has a constant in place of input.
+        return False
+    return draft.defines <= later.defines if draft.defines else draft.share_in(later) >= 0.4
 
 
 def _is_a_step_towards(part: Candidate, whole: Candidate) -> bool:

@@ -12,11 +12,12 @@ _FINAL = re.compile(
 )
 _SECOND_THOUGHT = re.compile(
     r"\b(?:oops|wait\b|actually|sorry|apolog|scratch that|redo|rewrit|simplif|misread|again:"
-    r"|instead:|(?:to|me|'s) fix|i made)"
+    r"|instead:|fix|i made)"
 )
 _FAULT = re.compile(
     r"\b(?:wrong|incorrect|mistake|bug(?:gy)?\b|fails?\b|not (?:quite|right|correct))|n[o']t work"
 )
+_DENIED = re.compile(r"\b(?:without|no longer|avoids|unlike)\b.*")  # As in "without the bug".
 _WARNING = re.compile(
     r"\bcommon (?:mistake|error|pitfall|bug)"
     r"|(?:^|, )[^\w,]*+(?:do not|don't|never|avoid) [^,]*\b(?:this|following)"
@@ -26,6 +27,7 @@ _ASIDE = re.compile(
     r"\b(?:usage|us(?:e|ing) (?:it|th)|call|test|output|prints?\W*+$|run(?:ning)?\b|example"
     r"|instead of|lines?\W*+$|change[ds]?\b)"
 )
+_EXAMPLE = re.compile(r"\b(?:an|for) example")
 _EARLIER = re.compile(
     r"(?<!of the )\b(?:original|previous)(?: \w++)? (?:code|version|program|attempt)"
     r"|\b(?:original|before|was)\W*+$"
@@ -45,15 +47,18 @@ class Introduction(NamedTuple):
     is_faulty: bool
     is_option: bool
     is_aside: bool
+    is_an_example: bool
 
 
 def introduction(lead: str) -> Introduction:
     prose = lead[-1000:].lower().replace("\u2019", "'").replace("*", "").strip()
     sentence = _SENTENCE_BREAK.split(prose)[-1]
     clause = "" if sentence.endswith((".", "!")) else _CLAUSE_BREAK.split(sentence)[-1]
+    clause = _DENIED.sub("", clause)
     retracts = bool(_SECOND_THOUGHT.search(prose) or _FAULT.search(prose))
     is_option = bool(_OPTION.search(sentence)) or ("alternativ" in sentence and not retracts)
     is_final = bool(_FINAL.search(sentence)) and not is_option
     is_blamed = _WARNING.search(sentence) or _FAULT.search(clause) or _EARLIER.search(clause)
     is_faulty = bool(is_blamed) and not (is_final or _SECOND_THOUGHT.search(sentence))
-    return Introduction(retracts, is_final, is_faulty, is_option, bool(_ASIDE.search(sentence)))
+    is_aside, is_an_example = bool(_ASIDE.search(sentence)), bool(_EXAMPLE.search(sentence))
+    return Introduction(retracts, is_final, is_faulty, is_option, is_aside, is_an_example)

@@ -11,10 +11,12 @@ from .literals import end_of_literal
 from .markers import MARKERS, Role
 
 _FENCE = r"\n[ \t]*+(?:```|~~~)"
+_BARE_FENCE = re.compile(r"[`~]{3,9}+(?!\w)")
 _REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*+\Z")
 _END_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|<\||\Z)")
 _QUOTES = ('"', "'", "`")
 _NEARBY = 200
+_LONGEST_BLOCK = 50_000
 
 
 class _Mark(NamedTuple):
@@ -125,12 +127,19 @@ def _is_an_end(text: str, mark: _Mark, *, is_awaited: bool = False) -> bool:
     line = mark.line.strip()
     if line == "```" or not text[mark.end : mark.end + _NEARBY].strip():
         return True
-    if mark.is_quoted:
+    if mark.is_in_a_literal or (mark.is_fenced and _is_closed_after(text, mark)):
         return False
     if not line or is_awaited or text.startswith("<|", mark.end):
         return bool(not line or _END_OF_LINE.match(text, mark.end))
     closes_markup = text[mark.start : mark.end].replace("/", "") in line
     return not (closes_markup or mark.line.endswith((" ", "/", *_QUOTES)) or line.count('"') % 2)
+
+
+def _is_closed_after(text: str, mark: _Mark) -> bool:
+    """Of the block around it. A fence with a tag opens another."""
+    found = (text.find(fence, mark.end, mark.end + _LONGEST_BLOCK) for fence in ("```", "~~~"))
+    fences = [at for at in found if at >= 0]
+    return bool(fences and _BARE_FENCE.match(text, min(fences)))
 
 
 def _after_a_mark(text: str) -> str:

@@ -197,6 +197,9 @@ def test_a_later_block_replaces_a_draft_or_a_part(first, prose, second):
         (LOOP, "The mistake was in this line:", "total += n"),
         (LOOP, "The sum was wrong. It is now", "total += n * n"),
         (LOOP, "Alternatively:", "import numpy\nprint(numpy.sum(numpy.arange(10) ** 2))"),
+        (LOOP, "Oder so einlesen:", "import sys\nwords = sys.stdin.read().lower().split()"),
+        (f"m = input()\n{LOOP}", "To test it:", f"m = 'four'\n{LOOP}"),
+        ("def f():\n    return {'a': 'b'}\n", "", ">>> f()\n{'a': 'b'}"),
         (LOOP, "", "\n".join(map(str, range(100)))),
         ("print(text)\n", "Output:", "The quick brown fox\njumps over the lazy dog"),
     ],
@@ -217,9 +220,13 @@ RIGHT, WRONG = "n = gets.to_i\nputs n * n\n", "n = gets.to_i\nputs n + n\n"
         "The output is wrong. This one passes the tests:",
         "Adding doesn't work. An alternative:",
         "Nein, so:",
+        "On reflection, the output must be the square:",
+        "Running this passes every test:",
+        "This fixes the bug:",
+        "Here it is without that mistake:",
     ],
 )
-def test_a_retraction_outweighs_words_of_usage(prose):
+def test_a_whole_program_replaces_a_draft_despite_words_of_usage(prose):
     assert extract(block(WRONG, "rb") + f"{prose}\n" + block(RIGHT, "rb"), extension="rb") == RIGHT
 
 
@@ -231,6 +238,7 @@ def test_a_retraction_outweighs_words_of_usage(prose):
         "**Wrong:**",
         "Your original code was:",
         "If you want the double:",
+        "It can be made to double. Here is an example:",
     ],
 )
 def test_a_warning_does_not_replace_the_program(prose):
@@ -255,12 +263,19 @@ def test_a_command_a_translation_or_a_stub_needs_no_english_to_be_passed_over(ot
     [
         f"{block(P)}Done.<|eot_id|><|start_header_id|>user\n<think>a</think>{block(D)}",
         f"{P}</s>[INST] Now thrice. [/INST]\n{block(D)}",
+        f"{F}c\n{P}<|im_end|>\nuser: Now thrice.\n{block(D)}",
+        f"{F}c\n{P}<eos>\nThank you!",
         f"It needs no <|endoftext|> at all, nor `</s>`.\n{block(P)}",
         f"<s>A loop</s> A product:\n{block(P)}",
     ],
 )
 def test_an_end_token_ends_the_reply_unless_it_is_only_mentioned(reply):
     assert extract(reply) == P
+
+
+def test_an_end_token_in_a_closed_block_belongs_to_the_program():
+    program = "const chat = `\n${text}<|im_end|>\n`;\n"
+    assert extract(f"{block(program)}Usage:\n{block('node chat.js', 'sh')}") == program
 
 
 @pytest.mark.parametrize("fence", [F, f"{F}`"])
