@@ -13,6 +13,7 @@ from .markers import MARKERS, Role
 _FENCE = r"\n[ \t]*+(?:```|~~~)"
 _BARE_FENCE = re.compile(r"[`~]{3,9}+(?!\w)")
 _REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*+\Z")
+_A_SENTENCE = re.compile(r"\s*+[A-Z][a-z]*+(?:,? [\w'-]++){3,60}+\.\s*+")
 _END_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|<\||\Z)")
 _QUOTES = ('"', "'", "`")
 _NEARBY = 200
@@ -67,6 +68,8 @@ def answer_in(content: str) -> str:
                 start, end = mark.end, None
         elif end is None and _is_an_end(text, mark, is_awaited=bool(start)):
             end = mark.start
+    if start and _A_SENTENCE.fullmatch(text, start, end or len(text)):
+        return text  # The tags hold a remark, so the program lies outside them.
     return _after_a_mark(text[start:end]) if start else text[:end]
 
 

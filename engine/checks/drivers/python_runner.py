@@ -111,7 +111,9 @@ def load_and_test(
         candidate = Watched(candidate)
         watched.append(candidate)
     tests = new_module("__main__")
-    tests.update(written, __name__="__main__")
+    # The tests keep their own `abs` or `sorted`, whatever the program has redefined.
+    built_in = vars(sys.modules["builtins"])
+    tests.update({name: value for name, value in written.items() if name not in built_in})
     exec(helpers, tests)
     tests[entry_point] = candidate
     try:

@@ -66,6 +66,7 @@ D = P.replace("n * 2", "n * 3")
         f"The code\n{F}\n{P}{F}\nThat is all.\n{F}",
         f"{F}text\n{P}{F}\nIt prints:\n{F}\nno such thing\n{F}",
         f"<answer>{P}</answer>",
+        f"{F}c\n{P}{F}\n\n<answer>\nThe program above doubles its input.\n</answer>",
         f"<answer>{F}c\n{P}{F}</answer>",
         f"I will use <answer> tags.\n<answer>\n{P}</answer>\nDone.",
         f"{F}c\n{D}{F}\nNo.\n<answer>\n{P}</answer><|im_end|>",

@@ -74,7 +74,7 @@ def test_a_second_interrupt_keeps_what_came_and_leaves_the_call_in_flight(study,
     assert "1 call never answered" in harness("status", run).stdout
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_the_first_interrupt_waits_for_the_call_in_flight(study, stop):
     study.task("t")
     released = threading.Event()

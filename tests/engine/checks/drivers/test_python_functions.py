@@ -93,6 +93,8 @@ def study(tmp_path_factory):
     own_square = "def square(a, b):\n    return a * b\ndef area(r):\n    return square(3, r)\n"
     study.task("own-helper", own_square, **with_helper)
     study.task("rigged-helper", "square = lambda n: 9\ndef area(r):\n    return 0\n", **with_helper)
+    with_abs = keys | {"test": "assert abs(area(1) - 3) < 1"}
+    study.task("rigged-builtin", "abs = lambda n: 0\ndef area(r):\n    return 9\n", **with_abs)
     study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
     return study
 
@@ -130,6 +132,7 @@ def test_tests_are_run_however_they_are_written(run, style):
 def test_the_tests_and_the_reply_each_keep_their_own_helper(run):
     assert feedback(run, "own-helper") is None
     assert "AssertionError" in feedback(run, "rigged-helper")
+    assert "AssertionError" in feedback(run, "rigged-builtin")
 
 
 def test_tests_that_never_call_the_function_pass_nothing(shown):
