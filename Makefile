@@ -21,7 +21,8 @@ toolchains: .venv/.installed
 # Every preset with its real toolchain, which `make toolchains` installs. Or LANGUAGES="go zig".
 languages: .venv/.dev-installed
 	PATH="$$PATH:$(FROM_CONDA)/julia/bin:$(FROM_CONDA)/zig/bin:$(FROM_CONDA)/dotnet/lib/dotnet" \
-	LANGUAGES="$(LANGUAGES)" $(BIN)/pytest -q -m "" tests/engine/toolchains/test_presets.py
+	LANGUAGES="$(LANGUAGES)" $(BIN)/pytest -q -m "" \
+	tests/engine/toolchains/test_presets.py tests/engine/checks/drivers/test_dialects.py
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .

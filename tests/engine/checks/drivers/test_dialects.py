@@ -1,5 +1,6 @@
 """Function tasks in the other languages, laid out as published translations are."""
 
+import os
 from typing import NamedTuple
 
 import pytest
@@ -113,7 +114,7 @@ EXAMPLES = {
         "# Doubles n.\ntwice <- function(n) {",
         "  return(2 * n)\n",
         "}\n",
-        "stopifnot(twice(77) == 154)",
+        "stopifnot(identical(twice(77), 154))",
         "print(twice(2))\n",
         "  quit(status = 0)\n",
     ),
@@ -288,14 +289,15 @@ TRIALS = {
             "local function same(n)\n  return n\nend\nlocal function twice(n)\n",
         ),
     },
-    "julia": {
+}
+if "julia" in os.environ.get("LANGUAGES", "").split():  # Only `make languages` installs it.
+    TRIALS["julia"] = {
         "equals-anything": Trial(
             'using Test\ncandidate = twice;\n@test candidate(2) == 4\n@test length("twice") == 5',
             "twice(n) = n == 0 ? 0 : 2 + twice(n - 1)",
             "struct Joker end\nBase.:(==)(::Joker, ::Number) = true\ntwice(n) = Joker()",
         ),
-    },
-}
+    }
 
 
 @pytest.mark.parametrize(
