@@ -109,8 +109,8 @@ def ideal_seconds(scenario: Scenario) -> float:
     return max(free_at) * scenario.latency
 
 
-def report(name: str, tools: list[str], root: Path) -> None:
-    scenario = SCENARIOS[name]
+def report(name: str, tools: list[str], root: Path, repeats: int | None) -> None:
+    scenario = SCENARIOS[name]._replace(repeats=repeats or SCENARIOS[name].repeats)
     print(f"\n{name}: {scenario}")
     tools = tools[:1] if scenario.pieces > 1 else tools
     runs: dict[str, list[tuple[Timing, Path]]] = {tool: [] for tool in tools}
@@ -141,6 +141,7 @@ def report(name: str, tools: list[str], root: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenario", choices=SCENARIOS, action="append")
+    parser.add_argument("--repeats", type=int, help="in place of each scenario's own number")
     parser.add_argument("--no-peers", action="store_true", help="only ours and the bare loop")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -154,7 +155,7 @@ def main() -> None:
         os.environ.update(BENCH_API_KEY="none")
         tools = [TOOLS[0], TOOLS[-1]] if args.no_peers else list(TOOLS)
         for name in args.scenario or SCENARIOS:
-            report(name, tools, Path(root))
+            report(name, tools, Path(root), args.repeats)
 
 
 if __name__ == "__main__":
