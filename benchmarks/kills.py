@@ -17,6 +17,7 @@ from urllib.request import urlopen
 from measure import HARNESS, model_server, sweep_command, timed, workload
 
 TASKS, LATENCY, CONCURRENCY = 300, 0.05, 32
+LONGEST_LIFE = 2.0  # seconds: well past start-up, so that most kills interrupt work
 
 
 def whole_lines(run: Path) -> bytes:
@@ -46,7 +47,7 @@ def killed_sweep(root: Path, chance: random.Random, kills_left: int) -> tuple[Pa
             with subprocess.Popen(list(map(str, command)), cwd=root, text=True, **quiet) as process:
                 run = run or root / process.stdout.readline().strip()
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(chance.uniform(0, 0.7) if kills < kills_left else None)
+                    process.wait(chance.uniform(0, LONGEST_LIFE) if kills < kills_left else None)
                 process.kill()
             now = asked(url)
             assert all(now[call] == counts[call] for call in recorded(log)), "asked again"
