@@ -29,13 +29,7 @@ class Share(NamedTuple):
 
 
 @frozen
-class Flip:
-    """A task whose share of green samples, or of green first attempts, moved."""
-
-    model: str
-    cohort: str
-    task: str
-    metric: Metric
+class _Movement:
     before: Share
     after: Share
 
@@ -45,18 +39,22 @@ class Flip:
 
 
 @frozen
-class Shift:
+class Flip(_Movement):
+    """A task whose share of green samples, or of green first attempts, moved."""
+
+    model: str
+    cohort: str
+    task: str
+    metric: Metric
+
+
+@frozen
+class Shift(_Movement):
     """How many turns a diagnostic blocked, in how many conversations that were compared."""
 
     cohort: str
     error_class: str
     signature: str
-    before: Share
-    after: Share
-
-    @property
-    def change(self) -> Fraction:
-        return Fraction(*self.after) - Fraction(*self.before)
 
 
 @frozen
@@ -103,7 +101,7 @@ def _flips(pair: PairedArms) -> Iterator[Flip]:
     for task in sorted(pair.tasks):
         before, after = _shares(pair.old.tasks[task]), _shares(pair.new.tasks[task])
         flips = (
-            Flip(pair.new.model, pair.new.cohort, task, metric, before[metric], after[metric])
+            Flip(before[metric], after[metric], pair.new.model, pair.new.cohort, task, metric)
             for metric in before
             if metric in after
         )
@@ -137,7 +135,7 @@ def _shifts(a: Diagnosed, b: Diagnosed, pairs: Sequence[PairedArms]) -> Iterator
     now = _blocked(b.diagnostics.ranked(cohort), new_keys, last_turn)
     for name in was | now:
         shares = Share(was.get(name, 0), len(old_keys)), Share(now.get(name, 0), len(new_keys))
-        if (shift := Shift(cohort, *name, *shares)).change:
+        if (shift := Shift(*shares, cohort, *name)).change:
             yield shift
 
 
