@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
+from subprocess import TimeoutExpired
 from typing import Any
 
 from attrs import evolve
@@ -27,6 +28,8 @@ _ATTEMPTS = 3  # For a job whose worker dies.
 _LOST = CheckFault("harness_fault", "a worker process died each time it tried this", general=False)
 
 Conditions = tuple[tuple[str, ...], dict[str, str]]  # The protections, and the environment.
+
+_SECONDS_TO_STOP = 5
 
 
 def cores() -> int:
@@ -177,6 +180,10 @@ class _Worker:
 
     def close(self) -> None:
         self.process.terminate()
+        # Python drops what a signal handler raises in some places, such as the hooks of a fork.
+        with suppress(TimeoutExpired):
+            self.process.wait(_SECONDS_TO_STOP)
+        self.process.kill()
         self.process.wait()
         for pipe in (self._jobs, self._answers):
             with suppress(OSError):
