@@ -9,8 +9,8 @@ from .layout import TEMPORARY, Layout, is_within
 
 _ORDINARY = (*TEMPORARY, "/dev/ptmx", "/dev/pts")
 _NO_NAMESPACES = (
-    "That takes user namespaces, which this machine forbids. docs/confinement.md says how to "
-    "allow them."
+    "That takes user namespaces, which this machine forbids. docs/reference/confinement.md says "
+    "how to allow them."
 )
 _MOST_KEPT = 200
 

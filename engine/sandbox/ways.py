@@ -15,7 +15,8 @@ _SPARE_MB = 256  # In memory, beside a check's own files: its input, and a `matc
 _LEAST_DISK_MB = 8
 _BLIND = (
     "it forbids user namespaces and seccomp listeners both, so a correct program could be denied "
-    "/tmp unseen and be scored as failed. docs/confinement.md says how to allow namespaces"
+    "/tmp unseen and be scored as failed. docs/reference/confinement.md says how to allow "
+    "namespaces"
 )
 
 

@@ -18,7 +18,7 @@ from xmodel_harness.engine.inputs.shape import Place, fields_of
 from xmodel_harness.events import codec, cohort, plan
 from xmodel_harness.projections.folds.conversation import diagram
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLE_URL = "http://127.0.0.1:8080/v1"
 
 
@@ -32,24 +32,28 @@ def blocks(page, info):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
     for info, content in blocks(page, r"\w+ file=.*"):
         path = tmp_path / info.partition("=")[2]
         path.parent.mkdir(exist_ok=True)
         path.write_text(content)
     env = os.environ | {"PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}"}
+    printed = set()
     with FakeProvider(completion("print(5)")) as server:
         for language, command in (("sh", ["sh", "-ec"]), ("python", [sys.executable, "-c"])):
             script = "".join(content for _, content in blocks(page, language))
             command.append(script.replace(EXAMPLE_URL, server.url))
             done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
             assert done.returncode == 0 and "error:" not in done.stderr, done.stderr
+            printed.update(done.stdout.splitlines(), done.stderr.splitlines())
+    shown = [line for _, content in blocks(page, "text") for line in content.splitlines()]
+    assert not [line for line in shown if line not in printed | {"", "..."}]
 
 
 def test_the_provider_examples_load_and_the_limits_are_the_defaults():
-    for _, content in blocks("docs/providers.md", "toml"):
+    for _, content in blocks("docs/reference/models.md", "toml"):
         assert load_models(tomllib.loads(content)["models"], ROOT, Place("docs"))
-    (_, limits), *_ = blocks("docs/confinement.md", "toml")
+    (_, limits), *_ = blocks("docs/reference/confinement.md", "toml")
     assert tomllib.loads(limits)["limits"] == attrs.asdict(plan.Limits())
 
 
@@ -59,15 +63,24 @@ def test_the_diagram_is_drawn_from_the_table():
 
 def test_every_key_command_and_event_is_documented():
     kinds = (plan.Settings, plan.Cohort, cohort.Stage)
+    commands = [name for name, command in cli.commands.items() if not command.hidden]
     expected = {
-        "docs/experiments.md": [name for kind in kinds for name in fields_of(kind)],
-        "docs/tasks.md": fields_of(plan.Task),
-        "docs/providers.md": fields_of(plan.Model),
-        "docs/commands.md": [name for name, command in cli.commands.items() if not command.hidden],
-        "docs/log.md": codec.TYPES,
+        "docs/reference/experiments.md": [name for kind in kinds for name in fields_of(kind)],
+        "docs/reference/tasks.md": fields_of(plan.Task),
+        "docs/reference/models.md": fields_of(plan.Model),
+        "docs/reference/commands.md": commands,
+        "docs/reference/results.md": codec.TYPES,
     }
     for page, names in expected.items():
         assert not [name for name in names if not re.search(rf"`\[?{name}\b", text_of(page))]
+
+
+def test_every_flag_is_documented():
+    manual = "".join(map(text_of, PAGES))
+    options = [option for command in cli.commands.values() for option in command.params]
+    flags = {flag for option in options for flag in option.opts if flag.startswith("--")}
+    assert flags
+    assert not [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", manual)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
