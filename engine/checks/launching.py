@@ -1,27 +1,62 @@
-"""Starting worker processes. It imports little, so that one can load while the harness does."""
+"""Starting the fork server. It imports little, so that the server loads while the harness does."""
 
+import os
+import select
+import signal
+import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 from ..toolchains.discovery import harmless_environment
 
-_COMMAND = (sys.executable, "-P", "-X", "utf8", "-m", f"{__package__}.worker")
-_launched_early: list[subprocess.Popen[bytes]] = []
+_COMMAND = (sys.executable, "-P", "-X", "utf8", "-m", f"{__package__}.fork_server")
+_SECONDS_TO_STOP = 5
+_launched_early: list["ForkServer"] = []
+
+
+class ForkServer:
+    def __init__(self) -> None:
+        self._requests, theirs = _socket_pair()
+        with theirs:
+            # In a session of its own, so that it survives to clean up whatever ends the harness.
+            self.process = subprocess.Popen(
+                _COMMAND,
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                env=harmless_environment(),
+                start_new_session=True,
+            )
+
+    def new_worker(self, folder: str) -> socket.socket:
+        """Its channel, which is closed if it could not be made. It ends when that hangs up."""
+        ours, theirs = _socket_pair()
+        with theirs, suppress(OSError):
+            socket.send_fds(self._requests, [os.fsencode(folder)], [theirs.fileno()])
+        return ours
+
+    def close(self) -> None:
+        """Wait until it has ended, with the workers whose channels have hung up."""
+        with self._requests, suppress(OSError):
+            self._requests.shutdown(socket.SHUT_WR)
+            poller = select.poll()
+            poller.register(self._requests, select.POLLIN)
+            if not poller.poll(_SECONDS_TO_STOP * 1000):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
 
 
 def launch_early() -> None:
-    """For a command that is about to check programs. If it never does, the worker just ends."""
-    _launched_early.append(launch())
+    """For a command that is about to check programs. If it never does, the server just ends."""
+    _launched_early.append(ForkServer())
 
 
-def launch() -> subprocess.Popen[bytes]:
-    if _launched_early:
-        return _launched_early.pop()
-    # In a session of its own, so that it survives to clean up whatever ends the harness.
-    return subprocess.Popen(
-        _COMMAND,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=harmless_environment(),
-        start_new_session=True,
-    )
+def launch() -> ForkServer:
+    return _launched_early.pop() if _launched_early else ForkServer()
+
+
+def _socket_pair() -> tuple[socket.socket, socket.socket]:
+    pair = socket.socketpair()
+    for end in pair:
+        end.setblocking(True)  # Whatever default timeout the program around us has set.
+    return pair

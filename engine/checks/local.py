@@ -2,14 +2,13 @@
 
 import os
 import pickle
-import shutil
+import socket
 import sys
 import tempfile
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
-from subprocess import TimeoutExpired
 from typing import Any
 
 from attrs import evolve
@@ -29,8 +28,6 @@ _LOST = CheckFault("harness_fault", "a worker process died each time it tried th
 
 Conditions = tuple[tuple[str, ...], dict[str, str]]  # The protections, and the environment.
 
-_SECONDS_TO_STOP = 5
-
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -42,16 +39,14 @@ class LocalChecker:
             raise _unconfinable("it needs Linux")
         self.slots = slots or cores()
         require_room(setup.settings.limits, self.slots)
-        self._lock = threading.Condition(threading.Lock())  # Waited on for a worker to be free.
-        self._due = 0  # Jobs that have a worker or wait for one.
+        self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(self.slots * _DEPTH, "check")
         self._folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
         self._numbers = count()
         self._apart: list[_Worker] = []  # Each of these is there for one job.
         self._workers: list[_Worker] = []
+        self._server = launch()  # First, so that it loads while we look for the toolchains.
         try:
-            # Started first, so that it loads while we look for the toolchains.
-            self._workers.append(self._new_worker())
             found = LocalToolchains(setup)
             self._warmer = Warmer(found.worker_setup, self._folder)
         except BaseException:
@@ -60,7 +55,8 @@ class LocalChecker:
         self.toolchains, self.ail = found.toolchains, found.ail
         self._setup = self._warmer.worker_setup
         self._conditions: Conditions | None = None
-        self._get_ready(self._workers[0])
+        self._workers.append(self._new_worker(self._setup))
+        self._pool.submit(self._workers[0].set_up)
 
     def protections(self) -> tuple[str, ...]:
         return self._in_force()[0]
@@ -76,17 +72,15 @@ class LocalChecker:
         self._pool.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self.slots = 0
-            self._lock.notify_all()
             workers = [*self._workers, *self._apart]
         for worker in workers:
-            worker.process.terminate()
-        for worker in workers:
             worker.close()
+        self._server.close()
         remove(self._folder)
 
     def _in_force(self) -> Conditions:
         if self._conditions is None:
-            answer = self._workers[0].set_up(self._setup)
+            answer = self._workers[0].set_up()
             if isinstance(answer, CheckFault):
                 raise _unconfinable(answer.detail)
             self._conditions = answer
@@ -103,102 +97,72 @@ class LocalChecker:
 
     def _check_in_turn(self, job: Job) -> Outcome:
         with self._lock:
-            self._due += 1
-            while not (worker := self._free_worker()):
-                if not self.slots:
-                    return _LOST
-                self._lock.wait()
+            if not self.slots:
+                return _LOST
+            if len(self._workers) < self.slots and all(each.load for each in self._workers):
+                self._workers.append(self._new_worker(self._setup))
+            worker = min(self._workers, key=lambda each: each.load)
             worker.load += 1
-        outcome = worker.check(job, self._setup)
+        outcome = worker.check(job)
         with self._lock:
-            self._due -= 1
             worker.load -= 1
-            self._lock.notify()
-            is_dead = outcome is _LOST and worker in self._workers
-            if is_dead:
+            if outcome is _LOST and worker in self._workers:
                 self._workers.remove(worker)
-        if is_dead:
-            worker.close()
+                worker.close()
         return outcome
-
-    def _free_worker(self) -> "_Worker | None":
-        """While some are loading, a job waits for whichever is first idle."""
-        if not self.slots:
-            return None
-        while len(self._workers) < min(self._due, self.slots):
-            self._workers.append(self._new_worker())
-            self._get_ready(self._workers[-1])
-        ready = [worker for worker in self._workers if worker.conditions]
-        if len(ready) < len(self._workers):
-            return next((worker for worker in ready if not worker.load), None)
-        return min(ready, key=lambda worker: worker.load)
-
-    def _get_ready(self, worker: "_Worker") -> None:
-        def set_up() -> None:
-            worker.set_up(self._setup)
-            with self._lock:
-                self._lock.notify_all()
-
-        threading.Thread(target=set_up, daemon=True).start()
 
     def _check_apart(self, job: Job, setup: WorkerSetup) -> Outcome:
         with self._lock:
             if not self.slots:
                 return _LOST
-            self._apart.append(worker := self._new_worker())
+            self._apart.append(worker := self._new_worker(setup))
         try:
-            return worker.check(job, setup)
+            return worker.check(job)
         finally:
             worker.close()
+            remove(worker.folder)
             with self._lock:
                 self._apart.remove(worker)
 
-    def _new_worker(self) -> "_Worker":
-        return _Worker(os.path.join(self._folder, f"worker{next(self._numbers)}"), self.slots)
+    def _new_worker(self, setup: WorkerSetup) -> "_Worker":
+        if self._server.process.poll() is not None:
+            self._server.close()
+            self._server = launch()
+        folder = os.path.join(self._folder, f"worker{next(self._numbers)}")
+        return _Worker(self._server.new_worker(folder), folder, (setup, self.slots))
 
 
 class _Worker:
-    def __init__(self, folder: str, neighbours: int) -> None:
-        self._folder = folder
-        self.process = launch()
-        assert self.process.stdin and self.process.stdout
-        self._jobs, self._answers = self.process.stdin, self.process.stdout
-        self._setting_up, self._sending, self._receiving = (threading.Lock() for _ in range(3))
-        self.conditions: Conditions | CheckFault | None = None
-        self.load = 0
-        with suppress(OSError):  # If it has died, the first question finds that out.
-            self._send((folder, neighbours))
+    """`terms` are the first thing that it is told: its setup, and the number of workers."""
 
-    def set_up(self, worker_setup: WorkerSetup) -> Conditions | CheckFault:
+    def __init__(self, channel: socket.socket, folder: str, terms: tuple[WorkerSetup, int]) -> None:
+        self.folder, self._channel, self._terms = folder, channel, terms
+        self._answers = open(os.dup(channel.fileno()), "rb")  # noqa: SIM115 (`close` does it)
+        self._setting_up, self._sending, self._receiving = (threading.Lock() for _ in range(3))
+        self._conditions: Conditions | CheckFault | None = None
+        self.load = 0
+
+    def set_up(self) -> Conditions | CheckFault:
         with self._setting_up:
-            answer = self.conditions = self.conditions or self._ask(worker_setup)
+            answer = self._conditions = self._conditions or self._ask(self._terms)
         return answer
 
-    def check(self, job: Job, worker_setup: WorkerSetup) -> Outcome:
-        answer = self.set_up(worker_setup)
+    def check(self, job: Job) -> Outcome:
+        answer = self.set_up()
         return answer if isinstance(answer, CheckFault) else self._ask(job)
 
     def close(self) -> None:
-        self.process.terminate()
-        # Python drops what a signal handler raises in some places, such as the hooks of a fork.
-        with suppress(TimeoutExpired):
-            self.process.wait(_SECONDS_TO_STOP)
-        self.process.kill()
-        self.process.wait()
-        for pipe in (self._jobs, self._answers):
-            with suppress(OSError):
-                pipe.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """It abandons its check, and whoever waits for an answer finds it lost."""
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+        self._channel.close()
+        self._answers.close()
 
-    def _send(self, message: object) -> None:
-        self._jobs.write(pickle.dumps(message))
-        self._jobs.flush()
-
-    def _ask(self, question: Job | WorkerSetup) -> Any:
+    def _ask(self, question: object) -> Any:
         """Answers come in the order of the questions, so one lock is taken inside the other."""
         try:
             with self._sending:
-                self._send(question)
+                self._channel.sendall(pickle.dumps(question))
                 self._receiving.acquire()
             try:
                 return pickle.load(self._answers)

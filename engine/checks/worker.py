@@ -1,19 +1,14 @@
-"""A long-lived process that checks one program at a time, and cleans up if the harness dies.
+"""A long-lived process that checks one program at a time, until the harness hangs up.
 
-It reads pickles on stdin. The first is a folder of its own, inside the sweep's, with the number of
-workers. Then come a WorkerSetup and jobs, each of which it answers on stdout.
+It reads pickles: a WorkerSetup with the number of workers, and then jobs. It answers each.
 """
 
 import os
 import pickle
 import re
-import select
-import shutil
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from importlib import import_module
+from typing import BinaryIO
 
 from ..sandbox.environment import require_room
 from ..sandbox.layout import is_within
@@ -26,8 +21,15 @@ from .pipeline import Pipeline
 _PATH = re.compile(r"/[^:\n]+")
 
 
-def main(folder: str, workers: int) -> None:
-    setup: WorkerSetup = pickle.load(sys.stdin.buffer)
+def work(folder: str, questions: BinaryIO, answers: BinaryIO) -> None:
+    """`folder` is to be its own, inside the sweep's."""
+
+    def send(answer: object) -> None:
+        answers.write(pickle.dumps(answer))
+        answers.flush()
+
+    setup: WorkerSetup
+    setup, workers = pickle.load(questions)
     try:
         require_room(setup.settings.limits, workers)  # We may predate the harness's call.
         needed = _needed_paths(setup) if setup.confined else None
@@ -35,16 +37,16 @@ def main(folder: str, workers: int) -> None:
         machine = Machine(layout, limits, setup.confined, setup.probes)
         protections = machine.protections(each.access for each in setup.resolved)
     except Exception as error:
-        return _send(_fault(error))
-    _send((protections, machine.environment))
+        return send(_fault(error))
+    send((protections, machine.environment))
     pipeline = Pipeline(setup, machine)
     while True:
-        job = pickle.load(sys.stdin.buffer)
+        job = pickle.load(questions)
         try:
             outcome = pipeline.check(job)
         except Exception as error:
             outcome = _fault(error)
-        _send(outcome)
+        send(outcome)
 
 
 def _needed_paths(setup: WorkerSetup) -> Iterator[str]:
@@ -65,35 +67,3 @@ def _needed_paths(setup: WorkerSetup) -> Iterator[str]:
 
 def _fault(error: Exception) -> CheckFault:
     return CheckFault("harness_fault", str(error) or repr(error))
-
-
-def _send(answer: object) -> None:
-    pickle.dump(answer, sys.stdout.buffer)
-    sys.stdout.buffer.flush()
-
-
-def _stop(_signal: int, _frame: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise SystemExit
-
-
-def _is_orphaned() -> bool:
-    poller = select.poll()
-    poller.register(sys.stdin, select.POLLHUP)
-    return bool(poller.poll(0))
-
-
-if __name__ == "__main__":
-    if sys.platform == "linux":  # While the harness is busy with its own start.
-        import_module("..sandbox.confinement", __package__)
-    own_folder = None
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, SystemExit):
-        signal.signal(signal.SIGTERM, _stop)
-        try:
-            own_folder, number_of_workers = pickle.load(sys.stdin.buffer)
-            main(own_folder, number_of_workers)
-        finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if own_folder and _is_orphaned():
-        shutil.rmtree(os.path.dirname(own_folder), ignore_errors=True)
-    os._exit(0)

@@ -35,6 +35,7 @@ _CALLS_ON_A_PROCESS = (
     *("pidfd_open", "prlimit64"),
 )
 _NAMES_ON_A_NETWORK = ("/etc/hosts", "/etc/services", "/etc/protocols")
+_EVERYONE = -1
 _TRACE_ME = 0
 _SOCKET_TYPE = 0xF
 _DATAGRAMS = (socket.SOCK_DGRAM, socket.SOCK_RAW)
@@ -150,7 +151,8 @@ def _refusals(layout: Layout, *, has_guard: bool) -> Iterator[tuple[Call, int]]:
 
 def _calls_on_us() -> Iterator[Call]:
     """Landlock's signal scope includes this very thread, and older kernels have no such scope."""
-    worker, harness = os.getpid(), os.getppid()
-    everyone = -1
-    targets = {threading.get_native_id(), worker, harness, everyone, -worker, -os.getpgid(harness)}
+    targets = {threading.get_native_id(), os.getpid(), _EVERYONE}
+    if server := os.getppid():  # In namespaces, it is out of sight.
+        harness = kernel.parent_of(server)
+        targets |= {server, harness, -os.getpgid(server), -os.getpgid(harness)}
     return (Call(name, 0, target) for name in _CALLS_ON_A_PROCESS for target in targets - {0})

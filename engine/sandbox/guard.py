@@ -12,7 +12,6 @@ import select
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from . import kernel
 from .access import Access
@@ -193,5 +192,5 @@ def _is_ours(process: int) -> bool:
     """Orphans fall to the worker, so it is an ancestor of all that a command has started."""
     with suppress(OSError):
         while process > 1 and process != os.getpid():
-            process = int(Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[1])
+            process = kernel.parent_of(process)
     return process == os.getpid()

@@ -2,11 +2,9 @@
 
 import fcntl
 import os
-import signal
 import socket
 import struct
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from . import kernel
@@ -23,8 +21,8 @@ _READY = b"!"
 def enter(folder: str, size: int, needed: Iterable[str]) -> Layout | None:
     """Go on as the first process of new namespaces, or return None where they are forbidden.
 
-    The original process stays behind, and raises SystemExit once the new one has ended. Of the
-    host's temporary folders, only what leads to the `needed` paths stays in sight.
+    The new process takes the place of this one, which ends: it falls to the ancestor that adopts
+    orphans. Of the host's temporary folders, only what leads to the `needed` paths stays in sight.
     """
     ours, theirs = socket.socketpair()
     # A child tries, since some machines refuse only at a step from which there is no way back.
@@ -32,33 +30,22 @@ def enter(folder: str, size: int, needed: Iterable[str]) -> Layout | None:
         ours.close()
         try:
             with theirs:
-                _become_first_process(theirs)
+                _become_first_process()
                 layout = _furnish(folder, size, [folder, *needed])
                 theirs.send(_READY)
+                theirs.recv(1)  # Until both forebears have ended, and we have our last parent.
                 return layout
         except BaseException:
             os._exit(1)
     theirs.close()
     os.waitpid(child, 0)
     with ours:
-        if not (answer := ours.recv(16)):
-            return None
-        first = int(answer)
-        try:
-            ours.send(_READY)
-            is_ready = ours.recv(1)
-            os.waitpid(first, 0)
-        except BaseException:
-            with suppress(OSError):
-                os.kill(first, signal.SIGKILL)
-                os.waitpid(first, 0)
-            raise
-    if is_ready:
-        raise SystemExit
+        if ours.recv(1):
+            os._exit(0)
     return None
 
 
-def _become_first_process(original: socket.socket) -> None:
+def _become_first_process() -> None:
     """When that process ends, for whatever reason, the kernel kills all the others."""
     user, group = os.geteuid(), os.getegid()
     kernel.unshare(kernel.NEW_USERS)
@@ -66,12 +53,8 @@ def _become_first_process(original: socket.socket) -> None:
     Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
     Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     kernel.unshare(kernel.NEW_MOUNTS | kernel.NEW_PIDS | kernel.NEW_NETWORK | kernel.NEW_HOST_NAME)
-    if first := os.fork():
-        original.send(b"%d" % first)
+    if os.fork():
         os._exit(0)
-    if not original.recv(1):  # It speaks once it has adopted us.
-        os._exit(1)
-    kernel.signal_when_parent_dies(signal.SIGKILL)
 
 
 def _furnish(folder: str, size: int, needed: list[str]) -> Layout:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
-_FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness dies.
+_FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness is done or dies.
 _CANNOT_EXECUTE = 126
 _FASTEST_WRITING = 20_000  # MB a second.
 
@@ -71,7 +71,9 @@ class Runner:
                     fcntl.fcntl(self._lifeline, fcntl.F_SETOWN, -pid)
                 finished = self._watch(pid, pipes, timeout, thread, disk_used)
             finally:
-                _end_everything(pid)
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(pid, signal.SIGKILL)
+                end_children()
             stdout, stderr = pipes.drain()
         finally:
             pipes.close()
@@ -238,10 +240,8 @@ def _had_helpers(dead: int) -> bool:
         return True
 
 
-def _end_everything(command: int) -> None:
-    """Orphans fall to the worker, so once it has no children, nothing is left."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(command, signal.SIGKILL)
+def end_children() -> None:
+    """In a process that adopts orphans, nothing that it started is left once it has none."""
     with suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Iterable
 
@@ -32,12 +33,13 @@ def settle(
     if sys.platform == "linux":
         from . import kernel, namespaces
 
-        kernel.adopt_orphans()  # So that none escapes.
         if needed is not None:
             kernel.landlock_version()
             layout = namespaces.enter(folder, (limits.disk_mb + _SPARE_MB) * MB, needed)
             if not (layout or kernel.can_listen()):
                 raise OSError(_BLIND)
+        kernel.adopt_orphans()  # So that none escapes.
+        kernel.signal_when_parent_dies(signal.SIGKILL)
         kernel.hide_own_memory()
     if layout:
         return layout, limits
