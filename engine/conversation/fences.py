@@ -22,6 +22,8 @@ _OPENED_IN_A_SENTENCE = re.compile(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++
 _ALL_ON_ONE_LINE = re.compile(r"([^`]++)`{3,}+[ .]*+")
 _CLOSED_AFTER_CODE = re.compile(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
 _TAG = re.compile(r"[ \t{.]*+([\w+#./-]*+)")
+# Before a word, an assignment, a comment, a decorator or a docstring.
+_MARGIN = re.compile(r'(?: *+\n)*+( {1,5}+)(?=[a-z_]\w++[ (.,]|\w =|# \w\w|[#@]\w{3}|""")')
 _LIST_MARKER = re.compile(r"[^>\s]")
 
 
@@ -58,12 +60,12 @@ class _Fence(NamedTuple):
 
 
 def blocks_in(text: str, cohort: Cohort) -> list[Block]:
-    """A reply with no fence of its own is one block."""
+    """Empty if the reply has no fence of its own."""
     fences = list(islice(_fences(text), MOST_FENCES))
     blocks: list[Block] = []
     start, at = 0, _first_of_the_reply(text, fences)
     if at == len(fences):
-        return [Block(text)]
+        return []
     if _closes_bare_code(text, fences, at):
         blocks.append(Block(text[: fences[at].start]))
         start, at = fences[at].end, at + 1
@@ -88,6 +90,18 @@ def blocks_in(text: str, cohort: Cohort) -> list[Block]:
         is_stray = opening.margin == " " and not (closing and closing.margin)
         blocks.append(Block(_without(code, "" if is_stray else opening.margin), opening.info, lead))
     return blocks
+
+
+def flush_left(block: Block, *, is_fenced: bool) -> Block:
+    """Less a margin that all its lines have, and the spaces that a server put before a reply.
+
+    Programs that start with a sign or far to the right, as in Befunge and Fortran, need theirs.
+    """
+    if not (margin := _MARGIN.match(block.text)):
+        return block
+    text = _without(block.text, margin[1])
+    is_stray = len(margin[1]) <= 2 and not is_fenced
+    return block._replace(text=text.lstrip() if is_stray else text)
 
 
 def _one_line(text: str, lead: str, cohort: Cohort) -> Block:

@@ -14,10 +14,11 @@ from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived
 from ..checks.interface import Verdict
 from .extraction import program_among
 from .feedback import feedback
-from .fences import MOST_FENCES, Block, blocks_in
+from .fences import MOST_FENCES, Block, blocks_in, flush_left
 from .labels import blocks_by_file, divided
 from .reasoning import answer_in
 from .tags import OWN, UNTAGGED, standing
+from .unfenced import unfenced_blocks
 
 NO_CODE = Verdict((), "no_code")
 _QUOTED_LENGTH = 60
@@ -75,10 +76,14 @@ def _blocks(content: str, cohort: Cohort, task: Task) -> list[Block]:
     text = answer_in(content)
     if cohort.extract == "raw":
         return [Block(text)] if text else []
-    blocks = blocks_in(text.removeprefix("\ufeff").replace("\r\n", "\n"), cohort)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    fenced = blocks_in(text, cohort)
+    blocks = fenced or unfenced_blocks(text)
     wants_markdown = any(name.endswith(".md") for name in task.solution_files)
     if not wants_markdown and all(_is_a_wrapper(block, cohort) for block in blocks):
-        blocks = blocks_in("\n".join(block.text for block in blocks), cohort)
+        blocks = blocks_in("\n".join(block.text for block in blocks), cohort) or blocks
+    if not task.prefix:  # A body that continues the prefix keeps its indentation.
+        blocks = [flush_left(block, is_fenced=bool(fenced)) for block in blocks]
     # White space alone is code if it has the three signs that the Whitespace language needs.
     return _numbered(b for b in blocks if b.text.strip() or all(s in b.text for s in " \t\n"))
 

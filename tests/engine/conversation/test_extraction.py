@@ -76,6 +76,18 @@ D = P.replace("n * 2", "n * 3")
         f"<|channel|>analysis<|message|>{F}c\n{D}{F}<|end|>"
         f"<|start|>assistant<|channel|>final<|message|>{P}<|return|>",
         f"<|start|>assistant<|channel|>final<|message|>{F}c\n{P}{F}",
+        f" {P}",
+        f"\n  {P}",
+        textwrap.indent(P, "    "),
+        block(textwrap.indent(P, "  ")),
+        f"Here it is:\n\n{textwrap.indent(P, '    ')}\nNotes:\n- it doubles `n`\n",
+        "### Solution\n\nSee below.\n\n" + textwrap.indent(P, "\t"),
+        f"代码如下\uff1a\n\n{textwrap.indent(P, '    ')}",
+        f"Try this:\n\n{textwrap.indent(P, '    ')}\nUsage:\n\n    twice(4);\n",
+        f'<pre><code class="language-c">{P}</code></pre>',
+        f"<p>It calls <code>twice</code>:</p>\n<pre>\n{P}</pre>\nThat is all.",
+        f"Here it is: <code>{P}</code>",
+        f"`{P}`",
     ],
 )
 def test_each_of_these_replies_yields_the_program(reply):
@@ -117,6 +129,44 @@ def test_a_program_survives_as_it_is(program, form):
 )
 def test_a_fence_in_a_bare_programs_own_documentation_is_not_the_program(program):
     assert extract(program) == program
+
+
+@pytest.mark.parametrize(
+    ("reply", "program"),
+    [
+        ("`puts 1`", "puts 1"),
+        ("The program is `puts 1`, where `puts` prints.", "puts 1"),
+        ("With `n - 1` as the bound, use <code>f(n &lt; 1)</code>.", "f(n < 1)"),
+        ('`print("&lt;")`', 'print("&lt;")'),
+        ("Here it is:\n\n    puts 6 * 7\n\nIt prints:\n\n    42", "puts 6 * 7"),
+        ("<pre>f(a &lt; b &amp;&amp; c)</pre>", "f(a < b && c)"),
+        ('<pre>f(&times, "&lt;")</pre>', 'f(&times, "&lt;")'),
+    ],
+)
+def test_code_may_be_marked_without_a_fence(reply, program):
+    assert extract(reply) == f"{program}\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "def f():\n\n    return g(1)\n",
+        "# Print the date.\necho `date`\n",
+        "X = `ls`\n",
+        'print("""\n<pre>f(1)</pre>\n""")\n',
+        "Module Twice\n\n    Sub Main()\n    End Sub\n\nEnd Module\n",
+        "Theorem one : True.\nProof.\n\n    trivial.\nQed.\n",
+        "  v  @.<\n  >25*^\n",
+        "      program one\n      end\n",
+        "I cannot write `twice` for you.",
+    ],
+)
+def test_a_bare_reply_that_only_looks_marked_is_taken_whole(reply):
+    assert extract(reply) == reply
+
+
+def test_a_first_line_that_the_model_indented_in_its_fence_stays_so():
+    assert extract(block("  import os\nprint(1)")) == "  import os\nprint(1)\n"
 
 
 def test_an_indented_fence_does_not_close_a_block_and_a_block_may_be_one_line():
@@ -339,6 +389,12 @@ def test_a_cohort_s_name_never_matters(blocks, name):
 def test_a_reply_that_repeats_itself_is_read_to_an_end(fragment):
     """At this size, quadratic time would be hours."""
     assert extract(block(P) + F + fragment * (2**20 // len(fragment))) == P
+
+
+@pytest.mark.parametrize("fragment", ["\n", "<pre>", "<code>", "`a", "A b:\n\n    f(1)\n\n"])
+def test_so_is_one_with_no_fence(fragment):
+    reply = P + fragment * (2**19 // len(fragment))
+    assert extract(reply) == reply
 
 
 PIECES = [

@@ -1,0 +1,77 @@
+"""Code that a reply without fences marks in another way: by HTML, indentation or backticks.
+
+A bare program may hold any of these, so they count only if all that surrounds them is prose.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from .candidates import candidates
+from .fences import MOST_FENCES, Block
+
+_HTML = re.compile(
+    r"""(?: <pre\b[^<>]*+> (?:\s*+<code\b[^<>]*+>)? | (?:^|(?<=:\ )) <code\b[^<>]*+> ) \n?
+        (?P<code> (?s:.*?) ) (?: </code>\s*+</pre> | </code> | </pre> | \Z )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_INDENTED = re.compile(r"(?:\A\n?|(?<=\n\n))(?P<code>(?:    |\t).*+(?:\n++(?:    |\t).*+)*+)")
+_INLINE = re.compile(r"(?:``?|<code>)(?P<code>(?:(?!</?code>)[^`])++)(?:``?|</code>)")
+
+# A line of prose is a heading or an item of a list, or starts as a sentence does.
+_NOT_PROSE = re.compile(
+    r"""^(?! [ \t]*+$ | \#++\  | \ {0,3}(?:[-*]|\d++\.)\  | </?p>
+           | [ *]{0,2} (?: [A-Z][a-z']*+ (?:[.,:!*<]*+$|[.,:!*]*+\ [^=<]) | [^\W\x00-\x7f] ) )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_SENTENCE = re.compile(r"^[^#\s].*[.:!\uff1a\u3002]\**+ *+$", re.MULTILINE)
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
+_ENTITY = re.compile("|".join(_ENTITIES))
+
+
+def unfenced_blocks(text: str) -> list[Block]:
+    """A reply that marks no code is one block."""
+    in_html = _among_prose(text, _HTML, _unescaped)
+    return in_html or _indented(text) or _inline(text) or [Block(text)]
+
+
+def _indented(text: str) -> list[Block]:
+    """Some languages are written in sentences, so a block must be introduced or plainly code."""
+    blocks = _among_prose(text, _INDENTED, _dedented)
+    if not (blocks and _SENTENCE.search(text)):
+        return []
+    is_introduced = blocks[0].lead.rstrip("*\n ").endswith((":", "\uff1a"))
+    return blocks if is_introduced or _plainly_code(blocks) else []
+
+
+def _inline(text: str) -> list[Block]:
+    """A span may only mention a name, or a part of the program."""
+    spans = _among_prose(text, _INLINE, _unescaped if "<code>" in text else str)
+    blocks = [span for span in spans if not span.text.strip().isidentifier()]
+    return blocks if len(blocks) == 1 else _plainly_code(blocks)
+
+
+def _among_prose(text: str, markup: re.Pattern[str], read: Callable[[str], str]) -> list[Block]:
+    blocks: list[Block] = []
+    start = 0
+    for found in islice(markup.finditer(text), MOST_FENCES):
+        code = read(found["code"]).strip("\n")
+        blocks.append(Block(f"{code}\n", lead=text[start : found.start()]))
+        start = found.end()
+    rest = "Code".join([*(block.lead for block in blocks), text[start:]])
+    return [] if _NOT_PROSE.search(rest) else blocks
+
+
+def _plainly_code(blocks: list[Block]) -> list[Block]:
+    return [each.block for each in candidates(blocks) if each.is_code]
+
+
+def _dedented(code: str) -> str:
+    return re.sub(r"(?m)^(?:    |\t)", "", code)
+
+
+def _unescaped(code: str) -> str:
+    """Models often leave code in HTML unescaped, and then an entity is a part of the program."""
+    if re.search("[<&]", _ENTITY.sub("", code)):
+        return code
+    return _ENTITY.sub(lambda found: _ENTITIES[found[0]], code)
