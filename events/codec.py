@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -75,10 +76,24 @@ def _by_shape(union: Any) -> Callable[[Any, Any], Any]:
     return structure
 
 
+def _is_a_series(kind: Any) -> bool:
+    return get_origin(kind) is tuple and get_args(kind)[-1:] == (...,)
+
+
+def _item_by_item(series: Any) -> Callable[[Any, Any], Any]:
+    """As cattrs does it, but without looking up the items' hook for every tuple."""
+    kind = get_args(series)[0]
+    structure = converter.get_structure_hook(kind)
+    return lambda items, _: tuple([structure(item, kind) for item in items])
+
+
 converter.register_unstructure_hook_factory(lambda kind: kind in _WRITTEN_IN_FULL, _in_full)
 converter.register_unstructure_hook(Key, tuple)
 converter.register_structure_hook(Key, lambda value, _: Key(*value))
 converter.register_structure_hook_factory(_is_a_choice, _by_shape)
+converter.register_structure_hook_factory(_is_a_series, _item_by_item)
+
+_reader_of = cache(converter.get_structure_hook)
 
 
 def to_json(event: Event) -> Json:
@@ -86,12 +101,13 @@ def to_json(event: Event) -> Json:
 
 
 def from_json(record: Json) -> Event:
-    return converter.structure(record, TYPES[record["type"]])
+    kind = TYPES[record["type"]]
+    return _reader_of(kind)(record, kind)
 
 
 def digest(value: object) -> str:
     """A short hash of the content of plain values or attrs instances."""
-    canonical = orjson.dumps(converter.unstructure(value), option=orjson.OPT_SORT_KEYS)
+    canonical = orjson.dumps(value, converter.unstructure, orjson.OPT_SORT_KEYS)
     return hashlib.sha256(canonical).hexdigest()[:16]
 
 

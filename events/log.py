@@ -22,6 +22,7 @@ FORMAT = 2
 LOG_NAME = "events.jsonl"
 OPENING = b'{"format":'
 _VERSION = re.compile(rb'\{\s*"format":\s*(\d{1,9})\b')
+_READ_AHEAD = 1 << 18
 _SEAL = b',"crc":"%08x"}'
 _SEAL_LENGTH = len(_SEAL % 0)
 # JSON allows these raw, but some readers would take them for the end of a line.
@@ -90,7 +91,7 @@ def log_path(run: Path) -> Path:
 
 def read(path: Path, after: Position = START) -> Iterator[Record]:
     """Every whole record. An unfinished last line is passed over; other damage raises."""
-    with path.open("rb") as file:
+    with path.open("rb", _READ_AHEAD) as file:
         file.seek(after.offset)
         for line in file:
             if not line.endswith(b"\n"):

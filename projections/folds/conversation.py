@@ -6,7 +6,9 @@ a resume and a replay all take the same path. Of a trigger's rows, the first who
 taken. The three unmeasured endings can be reopened.
 """
 
-from typing import Any, NamedTuple, cast
+from functools import cache
+from types import SimpleNamespace
+from typing import Any, NamedTuple, get_args
 
 from transitions import Machine, MachineError
 
@@ -56,20 +58,17 @@ TRANSITIONS = (
 )
 REOPENABLE = {row.source for row in TRANSITIONS if row.trigger == "reopen"}
 
-_TRIGGERS: dict[type, str] = {
-    CallStarted: "call",
-    ReplyReceived: "reply",
-    CallFailed: "call_failed",
-    ProgramChecked: "check",
-    ConversationReopened: "reopen",
+_GUARDS = {
+    trigger: [row.guard for row in TRANSITIONS if row.trigger == trigger and row.guard]
+    for trigger, *_ in TRANSITIONS
 }
-# Every other state is an ending, and is its own status.
-_STATUS_ON_THE_WAY = {
+_STATUS_IN: dict[str, Status] = {
     "asking": "unfinished",
     "calling": "unfinished",
     "checking": "unfinished",
     "passed": "green",
     "exhausted": "turn_limit",
+    **{ending: ending for ending in get_args(Status)},
 }
 
 # One table serves every conversation. None is added as a model, which takes quadratic time.
@@ -84,6 +83,20 @@ _MACHINE: Any = Machine(
 
 class IllegalEventError(Exception):
     """An event out of its order. The state is as it was."""
+
+
+@cache
+def _destination(state: str, trigger: str, holding: tuple[str, ...]) -> str:
+    """`holding` are the guards that hold. Each case is asked once: a log has millions of events."""
+    guards = _GUARDS.get(trigger, ())
+    model = SimpleNamespace(state=state, **{guard: guard in holding for guard in guards})
+    try:
+        has_moved = _MACHINE.events[trigger].trigger(model)
+    except (KeyError, MachineError):
+        raise IllegalEventError(f"`{trigger}` cannot happen in state `{state}`") from None
+    if not has_moved:
+        raise IllegalEventError(f"`{trigger}` needs `{'` or `'.join(guards)}` to hold")
+    return model.state
 
 
 class Conversation:
@@ -125,26 +138,27 @@ class Conversation:
         return any(turn.reply.origin != "task" for turn in self.turns)
 
     def apply(self, event: ConversationEvent) -> None:
-        self._move(event)
         score = self.score
-        score.began = True
-        score.status = cast(Status, _STATUS_ON_THE_WAY.get(self.state, self.state))
         match event:
             case CallStarted():
+                self._move("call", event)
                 self.call = event
             case ReplyReceived():
+                self._move("reply", event)
                 self.turns.append(Turn(event))
                 self.failed_calls = ()
                 score.charge(event.usage, event.cost)
                 score.turn_tokens += (event.usage.total,)
                 score.supplied |= event.origin == "task"
             case ProgramChecked():
+                self._move("check", event)
                 self.turns[-1] = Turn(self.turns[-1].reply, event)
                 if event.error_class is not None:
                     score.failures += (event.error_class,)
                     score.passed_over += event.passed_over > 0
                 score.cases_passed = event.cases_passed
             case CallFailed():
+                self._move("call_failed", event)
                 # A failure that was not to be retried ends its series.
                 self.failed_calls = (
                     (*self.failed_calls, event) if event.retry_in is not None else ()
@@ -152,23 +166,22 @@ class Conversation:
                 if not event.unanswered:
                     score.charge(event.usage, event.cost)
             case ConversationEnded():
+                self._move(f"end_{event.status}", event)
                 self.failed_calls, score.cause, self.detail = (), event.cause, event.detail
             case ConversationReopened():
+                self._move("reopen", event)
                 self.failed_calls, score.cause, self.detail = (), "", ""
+        score.began, score.status = True, _STATUS_IN[self.state]
 
-    def _move(self, event: ConversationEvent) -> None:
-        is_ending = isinstance(event, ConversationEnded)
-        trigger = f"end_{event.status}" if is_ending else _TRIGGERS[type(event)]
-        turn = getattr(event, "turn", self.turn)
-        if turn != self.turn:
-            raise IllegalEventError(f"`{trigger}` is for turn {turn}, but turn {self.turn} is due")
-        try:
-            has_moved = _MACHINE.events[trigger].trigger(self, event)
-        except MachineError:
-            raise IllegalEventError(f"`{trigger}` cannot happen in state `{self.state}`") from None
-        if not has_moved:
-            guards = (row.guard for row in TRANSITIONS if row.trigger == trigger and row.guard)
-            raise IllegalEventError(f"`{trigger}` needs `{'` or `'.join(guards)}` to hold")
+    def _move(self, trigger: str, event: ConversationEvent) -> None:
+        due = self.turn
+        if (turn := getattr(event, "turn", due)) != due:
+            raise IllegalEventError(f"`{trigger}` is for turn {turn}, but turn {due} is due")
+        holding: tuple[str, ...] = ()
+        for guard in _GUARDS.get(trigger, ()):
+            if getattr(self, guard)(event):
+                holding += (guard,)
+        self.state = _destination(self.state, trigger, holding)
 
 
 def diagram() -> str:

@@ -40,12 +40,13 @@ class RunState:
         return self.scores.plan
 
     def conversation(self, key: Key) -> Conversation:
-        if key not in self.open:
-            row = self.scores.rows.get(key)
-            if row is None or row.measured:
-                raise IllegalEventError("it is not planned" if row is None else "it has ended")
-            self.open[key] = Conversation(row, self.scores.max_turns)
-        return self.open[key]
+        if conversation := self.open.get(key):
+            return conversation
+        row = self.scores.rows.get(key)
+        if row is None or row.measured:
+            raise IllegalEventError("it is not planned" if row is None else "it has ended")
+        conversation = self.open[key] = Conversation(row, self.scores.max_turns)
+        return conversation
 
     def apply(self, event: Event) -> Conversation | None:
         """Return the conversation that the event belongs to, if any."""
@@ -104,7 +105,7 @@ class RunState:
             conversation.apply(ConversationEnded(key, "turn_limit"))
         if conversation.state in MEASURED:
             del self.open[key]
-        if isinstance(event, ReplyReceived | CallFailed):
+        if isinstance(event, (ReplyReceived, CallFailed)):
             self._count(event)
         return conversation
 
