@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from http import client
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -22,7 +22,7 @@ AT_ONCE = 0.5  # Seconds. A call that fails sooner has not reached a model.
 _CONNECT_TIMEOUT = 30
 _CHUNK = 64 << 10
 _LARGE_BODY = 1 << 20
-_GATHERING = 0.04  # Of a stream's age: how long its next events may wait to be read.
+_WAKES_A_SECOND = 2000  # For all streams together.
 _LAST_BYTES_WAIT = 0.25
 # These keep a NAT from forgetting a silent call, and notice a peer that has vanished.
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 15, "TCP_KEEPCNT": 8}
@@ -132,6 +132,8 @@ class _DeadlineReader(io.RawIOBase):
     asleep, which is not the server's time, and so is not counted.
     """
 
+    _streams: ClassVar[set["_DeadlineReader"]] = set()
+
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._sock = sock
         self._raw = raw  # Holds the socket open.
@@ -143,10 +145,11 @@ class _DeadlineReader(io.RawIOBase):
         sock.settimeout(self._tick)
 
     def gather(self) -> None:
-        """Wake less often as a stream grows old. Waking for every token costs more than reading."""
+        """Wake less often the more streams there are. Waking costs more than reading a token."""
         if not isinstance(self._sock, SSLTransport):  # TLS inside TLS hides what has arrived.
             self._arrivals = select.poll()
             self._arrivals.register(self._descriptor, select.POLLIN)
+            self._streams.add(self)
 
     def hurry(self) -> None:
         self._arrivals = None
@@ -157,7 +160,8 @@ class _DeadlineReader(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int | None:
         if self._arrivals and not self._arrivals.poll(0):
-            time.sleep(min((self._checked - self._started) * _GATHERING, self._tick / 2))
+            age = self._checked - self._started
+            time.sleep(min(len(self._streams) / _WAKES_A_SECOND, age, self._tick / 2))
         while True:
             self._spend_time()
             try:
@@ -177,6 +181,7 @@ class _DeadlineReader(io.RawIOBase):
             self._sock.settimeout(self._left)
 
     def close(self) -> None:
+        self._streams.discard(self)
         self._raw.close()
         super().close()
 

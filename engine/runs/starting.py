@@ -40,9 +40,10 @@ def prepared(
     plan = evolve(plan, sources=evolve(plan.sources, reuse=tuple(map(portable, reuse))))
     _refuse_what_cannot_be_judged(plan)
     with open_checker(plan, [out], where) as checker:
+        providers = open_providers(plan)  # While the first worker gets ready.
         experiment = without_mended(evolve(experiment, plan=plan), checker)
         plan = experiment.plan
-        services = Services(checker, open_providers(plan), Recall(reuse, plan) if reuse else None)
+        services = Services(checker, providers, Recall(reuse, plan) if reuse else None)
         warn_of_same_samples(plan)
         warn_of_strays(experiment)
         for text in unequal_extraction(plan):

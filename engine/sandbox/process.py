@@ -28,6 +28,8 @@ _CENSUS_INTERVAL = 0.05
 _FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness is done or dies.
 _CANNOT_EXECUTE = 126
 _FASTEST_WRITING = 20_000  # MB a second.
+# Any of these may be ignored here: by Python, or by whatever started the harness, such as nohup.
+_SIGNALS = tuple(map(int, signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}))
 
 
 class Runner:
@@ -40,8 +42,6 @@ class Runner:
         signal.signal(signal.SIGCHLD, lambda _signal, _frame: None)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         self._lifeline = _lifeline() if sys.platform == "linux" else None
-        # By Python, or by whatever started the harness, such as nohup.
-        self._ignored = [s for s in signal.Signals if signal.getsignal(s) == signal.SIG_IGN]
 
     def run(
         self,
@@ -100,7 +100,7 @@ class Runner:
             env,
             file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(streams)],
             setsid=True,
-            setsigdef=self._ignored,
+            setsigdef=_SIGNALS,
             setsigmask=(),
         )
 
@@ -115,8 +115,8 @@ class Runner:
             os.setsid()
             for to, fd in enumerate(streams):
                 os.dup2(fd, to)
-            for ignored in self._ignored:
-                signal.signal(ignored, signal.SIG_DFL)
+            for number in _SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, ())
             os.execve(command[0], list(command), env)
         except OSError as error:

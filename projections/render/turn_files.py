@@ -14,6 +14,7 @@ from ...events.types import first_failure
 
 _UNSAFE = re.compile(r"[/\\%\x00-\x1f\x7f-\x9f]|^\.")
 _LONGEST_NAME = 200
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _PRETTY = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
 
 
@@ -71,13 +72,13 @@ def _files(plan: Plan, key: Key, turns: Sequence[Turn]) -> dict[str, bytes]:
 
 
 def _write(path: str, content: bytes) -> None:
-    # Overwritten and then cut, since ext4 flushes a file that is first emptied and then written.
-    fd = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
     try:
-        rest = content
-        while rest:
-            rest = rest[os.write(fd, rest) :]
-        if os.lseek(fd, 0, os.SEEK_END) > len(content):
-            os.ftruncate(fd, len(content))
+        fd = os.open(path, _CREATE, 0o666)
+    except FileExistsError:
+        os.unlink(path)  # Not emptied, since ext4 would then flush it as it is closed.
+        fd = os.open(path, _CREATE, 0o666)
+    try:
+        while content:
+            content = content[os.write(fd, content) :]
     finally:
         os.close(fd)
