@@ -1,6 +1,7 @@
 """Kill sweeps at random moments and resume them: `kills.py [KILLS]`.
 
-Each must end with the scores of an unbroken run, and never ask again for a recorded reply.
+The sweeps are money.py's study, streamed or batched, with or without early stopping. Each must
+end with the scores of an unbroken run, and never ask again for a recorded reply or for a batch.
 """
 
 import json
@@ -9,72 +10,89 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from contextlib import suppress
+from itertools import cycle, product
 from pathlib import Path
-from urllib.request import urlopen
 
-from measure import HARNESS, model_server, sweep_command, timed, workload
+from measure import HARNESS
+from money import BillingProvider, reply, write_study
 
-TASKS, LATENCY, CONCURRENCY = 300, 0.05, 32
-LONGEST_LIFE = 2.0  # seconds: well past start-up, so that most kills interrupt work
-
-
-def whole_lines(run: Path) -> bytes:
-    return (run / "events.jsonl").read_bytes().rpartition(b"\n")[0]
-
-
-def asked(url: str) -> Counter[tuple[str, int]]:
-    """How often the server has been asked for each task and turn."""
-    with urlopen(f"{url}/asked") as answer:
-        return Counter(
-            {(f"t{n - 1000:05}", turn): count for n, turn, count in json.load(answer)["calls"]}
-        )
+Call = tuple[str, str, int]  # The cohort, the task and the turn.
+VARIANTS = [
+    (f"--set=api={api}", f"--set=batch={batch}", *stopping)
+    for api, batch, stopping in product(
+        ("messages", "chat"), ("false", "true"), ((), ("--stop-early",))
+    )
+]
+QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+MOST_BYTES_BETWEEN_KILLS = 150_000
+LONGEST_DELAY = 0.1  # Seconds after that, so that kills also fall between two writes.
 
 
-def recorded(log: bytes) -> list[tuple[str, int]]:
-    events = map(json.loads, log.splitlines())
-    return [(e["conversation"][2], e["turn"]) for e in events if e["type"] == "reply_received"]
+def whole_lines(log: Path) -> bytes:
+    return log.read_bytes().rpartition(b"\n")[0]
 
 
-def killed_sweep(root: Path, chance: random.Random, kills_left: int) -> tuple[Path, int, int]:
-    """The finished run, the kills that it took, and the calls that were in flight at them."""
-    with model_server(LATENCY) as url:
-        command = sweep_command(workload(root, TASKS), url, CONCURRENCY)
-        run, kills, log, counts = None, 0, b"", Counter[tuple[str, int]]()
+def recorded(lines: bytes) -> list[Call]:
+    events = (e for e in map(json.loads, lines.splitlines()) if e["type"] == "reply_received")
+    return [(*event["conversation"][1:3], event["turn"]) for event in events]
+
+
+def kill_at_random(process: subprocess.Popen[str], log: Path, chance: random.Random) -> None:
+    size = log.stat().st_size + chance.randrange(MOST_BYTES_BETWEEN_KILLS)
+    while process.poll() is None and log.stat().st_size <= size:
+        time.sleep(0.002)
+    time.sleep(chance.uniform(0, LONGEST_DELAY))
+    process.kill()
+
+
+def sweep(
+    study: Path, flags: tuple[str, ...], chance: random.Random, most_kills: int
+) -> tuple[bytes, int, int]:
+    """Its scores, the kills that it took, and how many calls were repeated."""
+    asked = Counter[Call]()
+
+    def counted_reply(messages: list[dict[str, str]]) -> str:
+        cohort, task = messages[0]["content"].split()[0], messages[1]["content"]
+        asked[cohort, task.partition("Task ")[2].partition(".")[0], len(messages) // 2] += 1
+        return reply(messages)
+
+    with BillingProvider(counted_reply, delay=0.05) as server:
+        command = [HARNESS, "run", ".", "--base-url", server.url, "--set=cache=false", *flags]
+        kills, lines, before = 0, b"", asked.copy()
         while True:
-            quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            with subprocess.Popen(list(map(str, command)), cwd=root, text=True, **quiet) as process:
-                run = run or root / process.stdout.readline().strip()
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(chance.uniform(0, LONGEST_LIFE) if kills < kills_left else None)
-                process.kill()
-            now = asked(url)
-            assert all(now[call] == counts[call] for call in recorded(log)), "asked again"
-            assert whole_lines(run).startswith(log), "a record was lost"
-            log, counts, command = whole_lines(run), now, [HARNESS, "resume", run]
+            with subprocess.Popen(command, cwd=study, **QUIET) as process:
+                run = study / process.stdout.readline().strip()
+                if kills < most_kills:
+                    kill_at_random(process, run / "events.jsonl", chance)
+            assert all(asked[call] == before[call] > 0 for call in recorded(lines)), "asked again"
+            assert whole_lines(run / "events.jsonl").startswith(lines), "a record was lost"
             if process.returncode != -signal.SIGKILL:
-                assert process.returncode == 0
-                return run, kills, counts.total() - len(recorded(log))
-            kills += 1
+                break
+            kills, command = kills + 1, [HARNESS, "resume", str(run)]
+            lines, before = whole_lines(run / "events.jsonl"), asked.copy()
+    repeated = asked.total() - len(asked)
+    assert process.returncode == 0 and not (repeated and server.batches), "a batch was repeated"
+    return (run / "scores.csv").read_bytes(), kills, repeated
 
 
 def main(wanted: int) -> None:
-    chance = random.Random(0)
+    chance, kills, repeated = random.Random(0), Counter[tuple[str, ...]](), 0
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        with model_server() as url:
-            unbroken = timed(sweep_command(workload(root, TASKS), url, CONCURRENCY), root)
-        scores = (root / unbroken.stdout.strip() / "scores.csv").read_bytes()
-        sweeps = kills = lost_calls = 0
-        while kills < wanted:
-            run, its_kills, its_lost_calls = killed_sweep(root, chance, wanted - kills)
-            assert (run / "scores.csv").read_bytes() == scores, "the scores differ"
-            sweeps, kills, lost_calls = sweeps + 1, kills + its_kills, lost_calls + its_lost_calls
-    print(
-        f"{kills} kills across {sweeps} sweeps: the scores of an unbroken run each time, and no "
-        f"recorded reply asked again. {lost_calls} calls, in flight at a kill, were repeated."
-    )
+        write_study(study := Path(folder))
+        unbroken = {flags: sweep(study, flags, chance, 0)[0] for flags in VARIANTS}
+        for sweeps, flags in enumerate(cycle(VARIANTS), 1):
+            scores, its_kills, its_repeats = sweep(study, flags, chance, wanted - kills.total())
+            assert scores == unbroken[flags], f"the scores differ with {flags}"
+            kills[flags] += its_kills
+            repeated += its_repeats
+            if kills.total() == wanted:
+                print(f"{wanted} kills across {sweeps} sweeps:")
+                break
+    for flags, count in kills.items():
+        print(f"{count:5} with {' '.join(flags)}")
+    print(f"The scores were an unbroken run's. {repeated} calls in flight were repeated.")
 
 
 if __name__ == "__main__":

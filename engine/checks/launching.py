@@ -22,7 +22,7 @@ class ForkServer:
             # In a session of its own, so that it survives to clean up whatever ends the harness.
             self.process = subprocess.Popen(
                 _COMMAND,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=harmless_environment(),
                 start_new_session=True,

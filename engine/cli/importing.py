@@ -25,13 +25,14 @@ _NAMES_SHOWN = 5
 @click.option("--only", multiple=True, metavar="LABEL=VALUE", help="Such as split=test, for MBPP.")
 def import_(sources: tuple[Path, ...], out: Path, **fields: Any) -> None:
     """Make an experiment from HumanEval, MBPP, MultiPL-E, Exercism or a list of cases."""
+    from ...projections.render.layout import counted
     from ...projections.render.text import one_line
     from ..inputs.importing import FieldNames, import_benchmark
     from ..inputs.importing.writing import REMARKS
 
     imported = import_benchmark(sources, out, FieldNames(**fields))
     counts = ", ".join(f"{count:,} in {cohort}" for cohort, count in imported.counts.items())
-    show(f"Imported {imported.tasks:,} tasks: {counts}.")
+    show(f"Imported {counted(imported.tasks, 'task')}: {counts}.")
     for heading, remarks in (("Left out", imported.left_out), ("Note", imported.notes)):
         by_reason: dict[str, list[str]] = {}
         for name, reason in remarks:

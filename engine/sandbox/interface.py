@@ -53,7 +53,7 @@ class Workspace(Protocol):
     ) -> Finished:
         """Raises OSError if the command cannot be started.
 
-        Once one of the `drivers` has been opened, it is removed as soon as the command goes on to
+        Once one of the `drivers` has been opened, it is emptied as soon as the command goes on to
         another file of the workspace. So what a driver loads or starts cannot read it.
         """
         ...

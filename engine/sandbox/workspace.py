@@ -147,7 +147,7 @@ class CheckWorkspace:
             if name in drivers:
                 opened.add(name)
             elif name != path and os.path.isfile(path):
-                self.remove(opened)
+                self.lay(dict.fromkeys(opened, ""))  # Python's `spawn` needs a file there.
                 opened.clear()
 
         return on_opening

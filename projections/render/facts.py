@@ -78,7 +78,7 @@ def cautions(scores: Scores) -> Iterator[str]:
     if unmeasured := unmeasured_by_cause(scores.rows.values(), scores):
         yield (
             f"Not measured: {unmeasured.total():,} of {counted(len(scores.rows), 'conversation')}, "
-            f"which count as neither green nor failed. Causes: {listed(unmeasured.items())}."
+            f"counted as neither green nor failed. Causes: {listed(unmeasured.items())}."
         )
     crashes = Counter(
         row.key.cohort for row in scores.rows.values() if "compiler_crash" in row.failures

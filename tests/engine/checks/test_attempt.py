@@ -133,3 +133,12 @@ def test_a_program_cannot_read_its_interpreted_driver(study, way, extensions):
     turns = {row["cohort"]: row["turns_to_green"] for row in run.rows}
     assert turns == dict.fromkeys(extensions, "2") | {"py": "3"}
     assert "assert f() == 7" in run.checks("t", "py")[1]["feedback"]
+
+
+def test_a_program_may_spawn_processes_behind_its_driver(study):
+    study.settings["cohorts"] = {"py": {"language": "python", "run": [sys.executable, "driver.py"]}}
+    driver = "from prog import f\nif __name__ == '__main__' and f() == 7: print('ok')"
+    program = "import multiprocessing\n"
+    program += "def f(): return multiprocessing.get_context('spawn').Pool(1).apply(abs, [7])"
+    study.task("t", program, hidden_files={"driver.py": driver})
+    assert study.run().column("turns_to_green") == ["1"]
