@@ -57,6 +57,7 @@ def _passes_by_status(task: Task) -> bool:
 
 def _objection_to_a_function(task: Task, cohort: Cohort) -> Objection | None:
     from .functions import EXTENSIONS
+    from .python import idle_test
 
     if cohort.extension.lower() not in EXTENSIONS:
         return Objection(
@@ -69,4 +70,10 @@ def _objection_to_a_function(task: Task, cohort: Cohort) -> Objection | None:
     for key in ("expected_stdout", "cases", "solution_files"):
         if getattr(task, key):
             return Objection(key, "has no use beside `test`. Remove one of them.")
+    if cohort.extension == "py" and (name := idle_test(task.test)):
+        return Objection(
+            "test",
+            f"defines {name}, which nothing would run. Call it, or put the tests in "
+            "`hidden_files` and make the cohort's `run` pytest.",
+        )
     return None

@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 import warnings
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,11 @@ from ....events.cohort import Cohort
 from ....events.task import Task
 from .proof import Proof
 
-_DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:async def|def|class) ", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:async def|def|class) +(\w+)", re.MULTILINE)
+# Plain classes, coroutines, and functions that want a fixture or a parameter.
+_PYTEST_ONLY = re.compile(
+    r"^(?:class (Test\w*)(?:\(\))?:|async def (test\w*)|def (test\w*)\(\s*\w[^=)]*\))", re.MULTILINE
+)
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 _CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @LEFT@ + @RIGHT@)\n"
@@ -27,10 +32,15 @@ class Python:
             return reply
         flush = textwrap.dedent(reply)
         is_indented = bool(_indentation(reply))
-        if _defines(flush, task.entry_point) and (not is_indented or _compiles(flush)):
-            return _after_helpers(task.prefix, flush if is_indented else reply)
+        # Some servers put a space before the whole reply.
+        wholes = filter(_compiles, (flush, reply.lstrip())) if is_indented else [reply]
+        for whole in wholes:
+            if _defines(whole, _outer_name(task)):
+                return _after(_helpers(task), whole)
+        if program := _as_a_method(task, flush):
+            return program
         if not is_indented and _DEFINITION.search(reply) and _compiles(reply):
-            return _after_helpers(task.prefix, reply)  # A function by another name.
+            return _after(_helpers(task), reply)  # A function by another name.
         prefix = task.prefix.rstrip() + "\n"
         indentation = _indentation_of_the_body(prefix)
         bodies = [textwrap.indent(flush, indentation), indentation + reply.lstrip()]
@@ -43,7 +53,7 @@ class Python:
         return _runner() + proof.filled(
             _CALL,
             program=ascii(program),
-            helpers=ascii(_replaced_helpers(task.prefix, program)),
+            helpers=ascii(_replaced_helpers(_helpers(task), program)),
             test=ascii(task.test),
             entry=ascii(task.entry_point),
             shown=ascii(cohort.tests == "shown"),
@@ -55,25 +65,45 @@ def _runner() -> str:
     return Path(__file__).with_name("python_runner.py").read_text(encoding="utf-8")
 
 
-def _defines(code: str, entry_point: str) -> bool:
-    name = re.escape(re.split(r"\W", entry_point)[0])  # `Solution().add` is in a class.
+def idle_test(test: str) -> str | None:
+    """The name of a test that only pytest would run."""
+    names = ["".join(groups) for groups in _PYTEST_ONLY.findall(test)]
+    mentions = Counter(re.findall(r"\w+", test) if names else ())
+    return next((name for name in names if mentions[name] == 1), None)
+
+
+def _outer_name(task: Task) -> str:
+    """`Solution`, for `Solution().add`."""
+    return re.split(r"\W", task.entry_point)[0]
+
+
+def _defines(code: str, name: str) -> bool:
     definition = rf"^(?:(?:async def|def|class) +{name}\b|{name} *=(?!=))"
     is_a_body = re.search(r"^return\b", code, re.MULTILINE) and not _compiles(code)
     return bool(re.search(definition, code, re.MULTILINE)) and not is_a_body
 
 
-def _helpers(prefix: str) -> str:
+def _as_a_method(task: Task, reply: str) -> str | None:
+    """The prefix's class, if the reply is its open method and no more of it."""
+    head = rf"def {re.escape(task.entry_point.rpartition('.')[2])}\(self\b"
+    given = re.search(rf"^([ \t]+){head}", task.prefix, re.MULTILINE)
+    if not (given and re.search(f"^{head}", reply, re.MULTILINE)):
+        return None
+    return task.prefix[: given.start()] + textwrap.indent(reply, given[1])
+
+
+def _helpers(task: Task) -> str:
     """The prefix, up to the function that it leaves open."""
-    starts = [found.start() for found in _DEFINITION.finditer(prefix)]
+    prefix, name = task.prefix, _outer_name(task)
+    starts = [found.start() for found in _DEFINITION.finditer(prefix) if found[1] == name]
     return prefix[: starts[-1]] if starts else f"{prefix}\n"
 
 
-def _replaced_helpers(prefix: str, program: str) -> str:
+def _replaced_helpers(helpers: str, program: str) -> str:
     """The functions of the prefix, if the reply may have given one of their names to another.
 
     Classes are left out, since the tests and the function must agree on them.
     """
-    helpers = _helpers(prefix)
     names = "|".join(re.findall(r"^(?:async )?def (\w+)", helpers, re.MULTILINE))
     reply = program.replace(helpers.strip(), "", 1)
     is_named = names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE)
@@ -85,8 +115,7 @@ def _replaced_helpers(prefix: str, program: str) -> str:
     return "".join(_FUTURE.findall(helpers)) + "\n".join(map(ast.unparse, functions))
 
 
-def _after_helpers(prefix: str, program: str) -> str:
-    helpers = _helpers(prefix)
+def _after(helpers: str, program: str) -> str:
     if program.lstrip().startswith(helpers.strip()):
         return program
     return "".join(_FUTURE.findall(program)) + helpers + _FUTURE.sub("", program)

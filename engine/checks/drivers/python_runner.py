@@ -32,6 +32,10 @@ class Watched:
         except SystemExit:
             self.exited = True
             raise
+        except Exception as error:
+            if type(error).__name__ == "SkipTest":
+                raise AssertionError("the program may not skip a test") from None
+            raise
         refuse_wildcards(self.last_result)
         return self.last_result
 
@@ -75,20 +79,26 @@ def equals(value: "Any", other: object) -> bool:
         return False
 
 
+def is_a_test_case(value: object) -> bool:
+    unittest = sys.modules.get("unittest")
+    return bool(unittest and isinstance(value, type) and issubclass(value, unittest.TestCase))
+
+
 def run_tests(test: str, namespace: "dict[str, Any]", candidate: "Any") -> None:
     """Tests may run as they stand, or define `check(candidate)`, or tests for a framework."""
     before = dict(namespace)
     exec(compile(test, TESTS, "exec"), namespace)
     defined = {name: value for name, value in namespace.items() if value is not before.get(name)}
-    if "check" in defined and "\ncheck(" not in test:
-        defined["check"](candidate)
-    elif "unittest" in defined or "TestCase" in defined:
+    for name, value in defined.items():
+        if type(value) is not type(run_tests) or f"\n{name}(" in test:
+            continue
+        parameters = value.__code__.co_argcount - len(value.__defaults__ or ())
+        if name == "check" and parameters <= 1:
+            value(candidate)
+        elif name.startswith("test") and not parameters:
+            value()
+    if any(map(is_a_test_case, defined.values())):
         sys.modules["unittest"].main(argv=[TESTS])
-    else:
-        for name, value in defined.items():
-            is_a_test = name.startswith("test") and type(value) is type(run_tests)
-            if is_a_test and not value.__code__.co_argcount and f"\n{name}(" not in test:
-                value()
 
 
 def new_module(name: str) -> "dict[str, Any]":
@@ -100,8 +110,8 @@ def new_module(name: str) -> "dict[str, Any]":
 def load_and_test(
     program: str, helpers: str, test: str, entry_point: str, watched: "list[Watched]"
 ) -> None:
-    # Not as `__main__`, so that a main block stays idle.
-    written = new_module("prog")
+    # Not as `__main__`, so that a main block stays idle. A spawned process imports it by this name.
+    written = new_module(__file__.rpartition("/")[2].partition(".")[0])
     exec(compile(program, __file__, "exec"), written)
     candidate = eval(entry_point, written)
     if isinstance(candidate, type):
@@ -111,9 +121,11 @@ def load_and_test(
         candidate = Watched(candidate)
         watched.append(candidate)
     tests = new_module("__main__")
-    # The tests keep their own `abs` or `sorted`, whatever the program has redefined.
+    # The tests keep their own `abs` or `sorted`, and the program's own tests are not run.
     built_in = vars(sys.modules["builtins"])
-    tests.update({name: value for name, value in written.items() if name not in built_in})
+    for name, value in written.items():
+        if name not in built_in and not is_a_test_case(value):
+            tests[name] = value
     exec(helpers, tests)
     tests[entry_point] = candidate
     try:

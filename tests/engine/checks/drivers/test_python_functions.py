@@ -4,6 +4,8 @@ import sys
 
 import pytest
 from study import Study
+from xmodel_harness.engine.inputs.experiment import load_experiment
+from xmodel_harness.events.errors import InputError
 
 PREFIX = '''import math
 
@@ -36,6 +38,10 @@ GREEN = {
     "future": f"from __future__ import annotations\n{WHOLE}",
     "own-check": f"def check(radius):\n    return {RESULT}\narea = lambda radius: check(radius)\n",
     "installed-package": f"import iniconfig\n{WHOLE}",
+    "stray-space": f" import os\n{WHOLE}",
+    "spawns": f"import multiprocessing\ndef work(radius):\n    return {RESULT}\n"
+    "def area(radius):\n    with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+    "        return pool.apply(work, [radius])\n",
     "deep": "def area(radius, depth=900):\n"
     f"    return area(radius, depth - 1) if depth else {RESULT}\n",
 }
@@ -73,13 +79,17 @@ OTHER_TESTS = {
     "unittest": "import unittest\nclass T(unittest.TestCase):\n"
     "    def test_it(self):\n        self.assertEqual(area(77), 18626)\n",
     "guarded": "if __name__ == '__main__':\n    assert area(77) == 18626",
+    "mock": "import unittest.mock\nassert area(1)\ndef test_it():\n    assert area(77) == 18626",
+    "helper": "def check(a, b):\n    assert a == b\nif True:\n    check(area(77), 18626)",
 }
+OWN_TESTS = "import unittest\nclass Own(unittest.TestCase):\n    def test_it(self): assert 0\n"
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("functions") / "study")
-    python = {"language": "python", "stages": [], "run": [sys.executable, "-S", "prog.py"]}
+    python = {"language": "python", "stages": [], "run": [sys.executable, "-S", "answer.py"]}
+    python["program"] = "answer.py"
     study.settings["cohorts"] = {"hidden": python, "shown": python | {"tests": "shown"}}
     keys = {"entry_point": "area", "prefix": PREFIX, "test": TEST, "expected_stdout": None}
     for name, reply in GREEN.items():
@@ -95,6 +105,12 @@ def study(tmp_path_factory):
     study.task("rigged-helper", "square = lambda n: 9\ndef area(r):\n    return 0\n", **with_helper)
     with_abs = keys | {"test": "assert abs(area(1) - 3) < 1"}
     study.task("rigged-builtin", "abs = lambda n: 0\ndef area(r):\n    return 9\n", **with_abs)
+    with_unittest = keys | {"test": OTHER_TESTS["unittest"]}
+    study.task("own-tests", OWN_TESTS + WHOLE, **with_unittest)
+    study.task("skips", "    import unittest\n    raise unittest.SkipTest\n", **with_unittest)
+    in_a_class = {"prefix": "class Disc:\n    def area(self, r):\n", "entry_point": "Disc().area"}
+    study.task("method", "def area(self, r):\n    return int(3.1416 * r * r)", **keys | in_a_class)
+    study.task("no-head", WHOLE, **keys | {"prefix": PREFIX.partition("def area")[0]})
     study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
     return study
 
@@ -133,6 +149,25 @@ def test_the_tests_and_the_reply_each_keep_their_own_helper(run):
     assert feedback(run, "own-helper") is None
     assert "AssertionError" in feedback(run, "rigged-helper")
     assert "AssertionError" in feedback(run, "rigged-builtin")
+
+
+@pytest.mark.parametrize("task", ["method", "no-head"])
+def test_a_prefix_may_end_in_a_class_or_hold_only_helpers(run, task):
+    assert feedback(run, task) is None
+
+
+def test_a_program_neither_adds_to_the_tests_nor_skips_one(run):
+    assert feedback(run, "own-tests") is None and feedback(run, "skips")
+
+
+@pytest.mark.parametrize("head", ["class TestIt:", "async def test_it():", "def test_it(n):"])
+def test_a_test_that_nothing_would_run_is_refused(tmp_path, head):
+    study = Study(tmp_path)
+    study.settings["cohorts"] = {"python": {"language": "python"}}
+    test = f"assert area(1) == 3\n{head}\n    assert area(77) == 18626\n"
+    study.task("t", WHOLE, entry_point="area", test=test, expected_stdout=None)
+    with pytest.raises(InputError, match="which nothing would run"):
+        load_experiment(study.save(), {})
 
 
 def test_tests_that_never_call_the_function_pass_nothing(shown):
