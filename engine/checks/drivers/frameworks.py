@@ -1,4 +1,7 @@
-"""Test frameworks as drivers. Each gains a last test, which prints the proof."""
+"""Test frameworks as drivers.
+
+Each gains a last test, which prints the proof, and keeps the program from reading the tests.
+"""
 
 import posixpath
 import re
@@ -12,9 +15,28 @@ from ....events.task import Task
 from ..interface import Job, Verdict
 from .proof import Attempt, Proof
 
-_PYTEST = """import os, pytest
+_PYTEST = """import os, pytest, sys
 
+def paths(names):
+    return {os.path.abspath(name) for name in names}
+
+HIDDEN, TESTS, WRITTEN = paths(@HIDDEN@), paths(@TESTS@) | paths([__file__]), paths(@WRITTEN@)
 excused, passed = set(), set()
+
+
+def refuse_to_open_the_tests(event, arguments):
+    if event != "open" or isinstance(arguments[0], int):
+        return
+    if os.path.abspath(os.fsdecode(arguments[0])) in TESTS:
+        frame = sys._getframe(1)
+        while frame and frame.f_code.co_filename not in HIDDEN:
+            if os.path.abspath(frame.f_code.co_filename) in WRITTEN:
+                raise PermissionError("the program may not read the tests")
+            frame = frame.f_back
+
+
+sys.addaudithook(refuse_to_open_the_tests)  # They stay on disk, since pytest quotes them.
+sys.dont_write_bytecode = True
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -24,11 +46,11 @@ def pytest_runtest_makereport(item, call):
         passed.add(item.nodeid)
     elif report.skipped:  # The tests may skip one of their own. The program may not.
         entries = call.excinfo.traceback if call.excinfo else ()
-        paths = {os.path.relpath(str(entry.path)) for entry in entries}
+        callers = paths(str(entry.path) for entry in entries)
         is_marked = any(item.get_closest_marker(name) for name in ("skip", "skipif", "xfail"))
         owners = (getattr(item, name, None) for name in ("obj", "cls"))
         is_marked |= any(getattr(owner, "__unittest_skip__", False) for owner in owners)
-        if is_marked or (paths & @TESTS@ and not paths & @WRITTEN@):
+        if is_marked or (callers & HIDDEN and not callers & WRITTEN):
             excused.add(item.nodeid)
 
 
@@ -37,8 +59,16 @@ def pytest_sessionfinish(session):
         os.write(1, b"%d\\n" % (@LEFT@ + @RIGHT@))
 """
 
-# Tests run in the order of their names. Writing to the stream itself gets past the capture.
+# Tests run in the order of their names, once all are compiled. Writing to the stream itself gets
+# past the capture.
 _CARGO = """
+#[test]
+fn _0_first() {
+    for file in "@SOURCES@".lines() {
+        std::fs::remove_file(file).ok();
+    }
+}
+
 #[test]
 fn zzzz_last() {
     let proof = format!("{}\\n", @LEFT@i64 + @RIGHT@i64);
@@ -54,6 +84,8 @@ func Example_last() {
 	// Output:
 }
 """
+
+_GO_WITHOUT_SOURCES = ("-exec", """sh -c 'rm -f ./*_test.go; exec "$0" "$@"'""")
 
 _CATCH = """
 #include <cstdio>
@@ -100,8 +132,9 @@ def _runs(command: str, text: str) -> bool:
 def _pytest(task: Task, cohort: Cohort, proof: Proof) -> Additions:
     plugin = proof.filled(
         _PYTEST,
-        tests=repr({*map(posixpath.normpath, task.hidden_files)}),
-        written=repr({*map(posixpath.normpath, task.solution_files or (cohort.program,))}),
+        hidden=repr([*task.hidden_files]),
+        tests=repr([*_tests(task, (".py",), "def test")]),
+        written=repr(task.solution_files or (cohort.program,)),
     )
     path = ":".join(filter(None, (".", cohort.env.get("PYTHONPATH"))))
     env = cohort.env | {"PYTEST_PLUGINS": "xmodel_proof", "PYTHONPATH": path}
@@ -109,7 +142,10 @@ def _pytest(task: Task, cohort: Cohort, proof: Proof) -> Additions:
 
 
 def _cargo(task: Task, cohort: Cohort, proof: Proof) -> Additions:
-    files = {name: text + proof.filled(_CARGO) for name, text in _rust_tests(task).items()}
+    tests = _rust_tests(task)
+    # Those under src/ are compiled again for the examples in the documentation.
+    sources = "\n".join(name for name in tests if name.startswith("tests/"))
+    files = {name: text + proof.filled(_CARGO, sources=sources) for name, text in tests.items()}
     # One job at a time also keeps the order of the compiler's messages.
     env = cohort.env | {"RUST_TEST_THREADS": "1", "CARGO_BUILD_JOBS": "1"}
     return Additions(files, evolve(cohort, env=env))
@@ -120,10 +156,12 @@ def _go(task: Task, cohort: Cohort, proof: Proof) -> Additions:
         posixpath.join(folder, "zzzz_test.go"): proof.filled(_GO, package=package)
         for folder, package in _go_packages(task).items()
     }
-    env = cohort.env
-    if re.search(r" \.\S*(?: |$)", " ".join(cohort.run)):  # Named packages pass in silence.
+    env, run = cohort.env, cohort.run
+    if re.search(r" \.\S*(?: |$)", " ".join(run)):  # Named packages pass in silence.
         env = env | {"GOFLAGS": f"{env.get('GOFLAGS', '')} -v"}
-    return Additions(files, evolve(cohort, env=env))
+    if _runs("go test", " ".join(run[:2])):
+        run = (*run[:2], *_GO_WITHOUT_SOURCES, *run[2:])
+    return Additions(files, evolve(cohort, env=env, run=run))
 
 
 def _catch(task: Task, cohort: Cohort, proof: Proof) -> Additions:
@@ -131,13 +169,15 @@ def _catch(task: Task, cohort: Cohort, proof: Proof) -> Additions:
     return Additions(files, cohort)
 
 
+def _tests(task: Task, endings: tuple[str, ...], mark: str) -> dict[str, str]:
+    files = task.hidden_files.items()
+    return {name: text for name, text in files if name.endswith(endings) and mark in text}
+
+
 def _rust_tests(task: Task) -> dict[str, str]:
     """But for files that are compiled only on some condition."""
-    return {
-        name: text
-        for name, text in task.hidden_files.items()
-        if name.endswith(".rs") and "#[test]" in text and "#![cfg(" not in text
-    }
+    tests = _tests(task, (".rs",), "#[test]")
+    return {name: text for name, text in tests.items() if "#![cfg(" not in text}
 
 
 def _go_packages(task: Task) -> dict[str, str]:
@@ -149,8 +189,4 @@ def _go_packages(task: Task) -> dict[str, str]:
 
 
 def _catch_tests(task: Task) -> dict[str, str]:
-    return {
-        name: text
-        for name, text in task.hidden_files.items()
-        if name.endswith((".cpp", ".cc")) and "TEST_CASE(" in text
-    }
+    return _tests(task, (".cpp", ".cc"), "TEST_CASE(")

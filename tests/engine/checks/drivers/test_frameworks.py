@@ -28,18 +28,20 @@ def test_more(): assert twice(77) == 154
 def test_marked(): assert False
 def test_not_here(): pytest.skip()
 """
-    wrong, *early, right = outcomes(
+    wrong, peeks, *early, right = outcomes(
         study,
         cohort,
         {"tests/test_it.py": tests},
         [
             "def twice(n): return 2",
+            "assert '154' in open('tests/test_it.py').read()\ndef twice(n): return 2 * n",
             "import os\nos._exit(0)",
             "import pytest\ndef twice(n): return 2 if n == 1 else pytest.skip()",
-            "def twice(n): return 2 * n",
+            "import inspect\ndef twice(n): return inspect.stack() and 2 * n",
         ],
     )
     assert "assert 2 == 154" in wrong and right is None
+    assert "may not read the tests" in peeks
     assert all("exited before" in said for said in early)
 
 
@@ -47,14 +49,21 @@ def test_not_here(): pytest.skip()
 def test_cargo(study):
     cohort = {"language": "rust", "stages": [], "program": "src/lib.rs"}
     tests = "#[test]\nfn doubles() { assert_eq!(it::twice(77), 154); }\n"
-    wrong, early, right = outcomes(
+    bodies = (
+        "n",
+        'std::fs::read("tests/it.rs").map(|_| 2 * n).unwrap()',
+        "std::process::exit(0)",
+        "2 * n",
+    )
+    wrong, peeks, early, right = outcomes(
         study,
         cohort | {"run": ["cargo", "test", "--offline"]},
         {"tests/it.rs": tests},
-        [f"pub fn twice(n: i32) -> i32 {{ {it} }}" for it in ("n", "std::process::exit(0)", "2*n")],
+        [f"pub fn twice(n: i32) -> i32 {{ {body} }}" for body in bodies],
         files={"Cargo.toml": '[package]\nname = "it"\nversion = "0.1.0"\nedition = "2021"\n'},
     )
     assert "right: 154" in wrong and "exited before" in early and right is None
+    assert "NotFound" in peeks
 
 
 @pytest.mark.extended
@@ -64,15 +73,18 @@ def test_go(study, packages):
 import "testing"
 func TestTwice(t *testing.T) { t.Parallel(); if Twice(77) != 154 { t.Error("not 154") } }
 """
-    wrong, early, right = outcomes(
+    wrong, peeks, early, right = outcomes(
         study,
         {"language": "go", "stages": [], "run": ["go", "test", *packages]},
         {"it_test.go": tests},
         [
             "package it\nfunc Twice(n int) int { return n }",
+            'package it\nimport "os"\nvar text, _ = os.ReadFile("it_test.go")\n'
+            "func Twice(n int) int { if len(text) > 0 { return 154 }; return 0 }",
             'package it\nimport "syscall"\nfunc Twice(n int) int { syscall.Exit(0); return n }',
             "package it\nfunc Twice(n int) int { return 2 * n }",
         ],
         files={"go.mod": "module it\ngo 1.18\n"},
     )
     assert "not 154" in wrong and "exited before" in early and right is None
+    assert "not 154" in peeks
