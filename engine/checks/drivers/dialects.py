@@ -5,9 +5,8 @@ import re
 from attrs import evolve
 
 from ....events.task import Task
+from . import wildcards
 from .joining import Syntax
-
-__all__ = ["DIALECTS", "Syntax"]
 
 # An unclosed string or comment is taken to its end, which keeps matching linear in time.
 _DOUBLE = r'"(?:\\.|[^"\\\n])*"?'
@@ -21,36 +20,40 @@ _LIKE_C = "|".join((_SLASHES, _DOUBLE, _CHARACTER))
 _LIKE_A_SHELL = "|".join((_HASH, _DOUBLE, _SINGLE, _ESCAPED))
 
 # A type, the name, the parameters and a brace.
-_TYPED_DEFINITION = r"(?:\w|[\w>\]][*&]{0,2})[ *&]\s{0,9}\b@NAME@\s*\([^;{}()]*\)[^;{}()]{0,200}\{"
+_TYPED_DEFINITION = (
+    r"(?:\w|[\w>\]][*&]{0,2})[\s*&]\s{0,9}\b@NAME@\s*+"
+    r"\((?:[^;{}()]|\([^;{}()]*+\))*+\)[^;{}()]{0,200}+\{"
+)
 
 _C = Syntax(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
     rewrites=((r"\b(int|int32_t|signed|void|auto)(\s+)main *\(", r"\1\2unused_main("),),
     test_rewrites=(
-        (r"\b(?:int|int32_t|signed)\s+main *\([^)]*\)", "int run_tests(void)"),
+        (r"\b(?:int|int32_t|signed)\s+main *\([^)]*\)", "int xmodel_tests(void)"),
         (r"\}\s*\Z", "return 0; }"),
-        (r"\b(?:std::)?exit\((?:0|EXIT_SUCCESS)\)", "(print_proof(), exit(0))"),
+        (r"\b(?:std::)?exit\((?:0|EXIT_SUCCESS)\)", "(xmodel_proof(), exit(0))"),
     ),
     template="""#include <stdio.h>
 @PROGRAM@
 #undef NDEBUG
 #include "assert.h"
-static void print_proof(void) { printf("%lld\\n", @LEFT@LL + @RIGHT@LL); }
+static void xmodel_proof(void) { printf("%lld\\n", @LEFT@LL + @RIGHT@LL); }
 @TEST@
 signed main(void) {
-    if (run_tests()) return 1;
-    print_proof();
+    if (xmodel_tests()) return 1;
+    xmodel_proof();
 }
 """,
     is_compiled=True,
     no_tests="int main() {}",
+    defines_once=True,
 )
 
 _RUST = Syntax(
     definition=r"\bfn +@NAME@\b",
     not_code=_LIKE_C,
-    opening=r"^(?:#!\[.*\]|use [\w:]+(?: as \w+)?;)[ \t]*\n",
+    opening=r"#!\[.*\]|use [\w:]+(?: as \w+)?;",
     rewrites=(
         (r"^(?:pub )?fn main\(", "#[allow(dead_code)] fn unused_main("),
         (
@@ -58,16 +61,21 @@ _RUST = Syntax(
             lambda found: "\n".join(_use(found[1], name) for name in found[2].split(",") if name),
         ),
     ),
-    test_rewrites=((r"\bfn main\(", "fn run_tests("),),
+    test_rewrites=(
+        (r"\bfn main\(", "fn xmodel_tests("),
+        (r"(?<![\w:])assert(?:_eq|_ne)?!", r"::std::\g<0>"),  # Whatever the program has defined.
+    ),
     template="""@PROGRAM@
 @TEST@
 fn main() {
-    run_tests();
+    xmodel_tests();
     println!("{}", @LEFT@i64 + @RIGHT@i64);
 }
 """,
     is_compiled=True,
     no_tests="fn main() {}",
+    defines_once=True,
+    watcher=wildcards.RUST,
 )
 
 
@@ -77,7 +85,8 @@ def _use(path: str, name: str) -> str:
 
 
 def _go_imports(found: re.Match[str]) -> str:
-    return "\n".join(f"import {line}" for line in re.findall(r'(?:[\w.]+ )?"[^"\n]+"', found[1]))
+    packages = re.findall(r'(?:[\w.]++ )?"[^"\n]++"', re.sub(_SLASHES, "", found[1]))
+    return "\n".join(f"import {package}" for package in packages)
 
 
 def _go_tests(_program: str, task: Task) -> dict[str, str]:
@@ -85,11 +94,11 @@ def _go_tests(_program: str, task: Task) -> dict[str, str]:
     return {"tests": "".join(f'{{Name: "{name}", F: {name}}}, ' for name in names)}
 
 
-_GO_HEAD = ((r"^package \w+.*", "package main"), (r"^import ?\(([^()]*)\)", _go_imports))
+_GO_HEAD = ((r"^package \w+.*", "package main"), (r"^import ?\(((?://.*+|[^()])*+)\)", _go_imports))
 _GO = Syntax(
-    definition=r"^[ \t]*func +@NAME@\b",
+    definition=r"^[ \t]*func +(?!init\b)@NAME@\b",
     not_code=f"{_LIKE_C}|{_BACKTICKS}",
-    opening=r'^(?:package main|import (?:[\w.]+ )?"[^"\n]+")[ \t]*\n',
+    opening=r'package main$|import (?:[\w.]+ )?"[^"\n]+"',
     rewrites=(*_GO_HEAD, (r"^func (main\(|Test\w*\(\w+ \*testing\.T\))", r"func unused_\1")),
     test_rewrites=_GO_HEAD,
     template="""package main
@@ -104,13 +113,14 @@ func main() {
 }
 """,
     is_compiled=True,
+    defines_once=True,
     details=_go_tests,
 )
 
 
 def _java_class(program: str, task: Task) -> dict[str, str]:
     """The outermost class that holds the function."""
-    classes = re.split(r"^(?:(?:public|abstract) )*class (\w+)", program, flags=re.MULTILINE)
+    classes = re.split(r"^(?:abstract )?class (\w+)", program, flags=re.MULTILINE)
     definition = _TYPED_DEFINITION.replace("@NAME@", re.escape(task.entry_point))
     pairs = zip(classes[1::2], classes[2::2], strict=True)
     return {"class": next((name for name, text in pairs if re.search(definition, text)), "Object")}
@@ -119,10 +129,10 @@ def _java_class(program: str, task: Task) -> dict[str, str]:
 _JAVA = Syntax(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
-    opening=r"^import [\w .*]+;[ \t]*\n",
+    opening=r"import [\w .*]+;",
     rewrites=(
         (r"^package [\w.]+;", ""),
-        (r"^(?:(?:public|final) )+class ", "class "),
+        (r"^(?:(?:public|final) )++(?=(?:abstract |sealed )?(?:class|interface|enum|record) )", ""),
         (r"^([ \t]*)private ", r"\1"),
         (r"\bvoid main\(", "void unusedMain("),
     ),
@@ -144,6 +154,7 @@ public class HiddenMain {
     is_compiled=True,
     no_tests="public static void main(String[] args) {}",
     default_prefix="class Problem {\n",
+    watcher=wildcards.JAVA,
     details=_java_class,
 )
 
@@ -158,10 +169,10 @@ def _javascript_watched(program: str, task: Task) -> dict[str, str]:
 _JAVASCRIPT = Syntax(
     definition=r"^[ \t]*(?:async )?function[ *]+@NAME@\b|^(?:const|let|var) +@NAME@\b",
     not_code="|".join((_SLASHES, _DOUBLE, _SINGLE, _BACKTICKS, _ESCAPED)),
-    opening=r"""^(?:["']use strict["'];?|declare var require: any;)[ \t]*\n""",
+    opening=r"""["']use strict["'];?|declare var require: any;""",
     rewrites=(
         (r"^export (?:default )?(?=function|async|const|let|class|type|interface)", ""),
-        (r"^(?:#!.*|export (?:default \w+|\{[\w, ]*\});?$)", ""),
+        (r"^(?:#!.*|export (?:default \w+|\{[\w,\s]*+\});?$)", ""),
         (r"\brequire\.main ===? module\b", "false"),
     ),
     test_rewrites=(
@@ -170,8 +181,14 @@ _JAVASCRIPT = Syntax(
     ),
     # The tests have ended once their last line has run, every promise that the function returned
     # is settled, and every callback in which they assert has been called.
-    template="""require("fs").unlinkSync(__filename);
+    template="""{
+    // The program stays on disk, since a worker or a child process may load it again.
+    const fs = require("fs"), end = fs.readFileSync(__filename).indexOf("\\n// The tests follow.");
+    if (end >= 0) fs.truncateSync(__filename, end);
+    global.Object.freeze(require("assert"));
+}
 @PROGRAM@
+// The tests follow.
 ;{
 const hiddenRunner = (({ process, Promise, Proxy, Reflect, Set }) => {
     const awaited = new Set(), exit = process.exit.bind(process);
@@ -217,20 +234,32 @@ hiddenRunner.waitFor((async (@NAME@) => {
 """,
     details=_javascript_watched,
 )
+# The tests are CommonJS. TypeScript's compiler does this by itself.
+_IMPORT_AS_REQUIRE = (
+    r"""^import (?:\* as )?(\w++|\{[\w,\s]*+\}) from (["'][\w:/]++["'])""",
+    r"const \1 = require(\2)",
+)
 
 _RUBY = Syntax(
     definition=r"^[ \t]*def +@NAME@\b",
     not_code=_LIKE_A_SHELL,
     brackets="",
-    opening=r"^# frozen_string_literal: true\n",
+    opening="# frozen_string_literal: true",
     rewrites=((r"^__END__$[\s\S]*", ""),),
     template="""File.delete(__FILE__)
 $0 = "tests"
 @PROGRAM@
 @HELPERS@
 Object.prepend(Module.new do
-  define_method(:"@NAME@") do |*arguments, &block|
-    result = super(*arguments, &block)
+  is_running = false
+  define_method(:"@NAME@") do |*arguments, **keywords, &block|
+    next super(*arguments, **keywords, &block) if is_running # It has called itself.
+    begin
+      is_running = true
+      result = super(*arguments, **keywords, &block)
+    ensure
+      is_running = false
+    end
     parts = result.is_a?(Array) ? [result, *result.flatten] : [result]
     raise "the result equals anything" if parts.any? { |part| part == Object.new }
     result
@@ -248,8 +277,9 @@ exit! 0
 _PHP = Syntax(
     definition=r"^[ \t]*function +@NAME@\b",
     not_code=f"{_SLASHES}|{_LIKE_A_SHELL}",
-    opening=r"^(?:<\?php|declare\(strict_types ?= ?1\);)[ \t]*\n",
-    rewrites=((r"\?>\s*\Z", ""),),
+    opening=r"<\?php|declare\(strict_types ?= ?1\);",
+    rewrites=((r"^<\?php +", "<?php\n"), (r"^namespace [\w\\]+;|\?>\s*\Z", "")),
+    defines_once=True,
     default_prefix="<?php\n",
     template="""<?php
 unlink(__FILE__);
@@ -266,9 +296,12 @@ _PERL = Syntax(
         (r"^__END__$[\s\S]*", ""),
         (r"\b(unless *\(? *|if *\(? *(?:!|not) *)caller\b(?:\(0?\))?", r"\g<1>1"),
     ),
+    # The program's documentation may run to its end, without a `=cut`.
     template="""BEGIN { unlink __FILE__ }
 @PROGRAM@
 ;
+=pod
+=cut
 @HELPERS@
 @TEST@
 ;
@@ -292,7 +325,7 @@ print(string.format("%.0f", @LEFT@ + @RIGHT@))
 )
 
 _R = Syntax(
-    definition=r"^[ \t]*@NAME@ *(?:<-|=) *function\b",
+    definition=r"^[ \t]*@NAME@ *(?:<-|=) *function\b|^@NAME@ *<-",
     not_code=_LIKE_A_SHELL,
     rewrites=((r"\bsys\.nframe\(\) *== *0L?|! *interactive\(\)", "FALSE"),),
     # With a method of its own for `all.equal`, a result could equal anything.
@@ -309,7 +342,7 @@ _RACKET = Syntax(
     definition=r"^\(define +\(?@NAME@[\s)]",
     not_code=r"#\\.|;.*|#\|[\s\S]*?(?:\|#|\Z)|" + r'"(?:\\.|[^"\\])*"?',
     brackets="()",
-    opening=r"^#lang .*\n",
+    opening=r"#lang .*\S",
     rewrites=((r"^#lang racket/base", "#lang racket"),),
     default_prefix="#lang racket\n",
     test_rewrites=((r"\(module\+\s+(?:test|main)(?=\s)", "(begin"),),
@@ -379,11 +412,11 @@ echo $((@LEFT@ + @RIGHT@))
 
 DIALECTS = {
     "c": _C,
-    "cpp": _C,
+    "cpp": evolve(_C, watcher=wildcards.CPP),
     "go": _GO,
     "java": _JAVA,
     "jl": _JULIA,
-    "js": _JAVASCRIPT,
+    "js": evolve(_JAVASCRIPT, rewrites=(*_JAVASCRIPT.rewrites, _IMPORT_AS_REQUIRE)),
     "lua": _LUA,
     "php": _PHP,
     "pl": _PERL,

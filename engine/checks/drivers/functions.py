@@ -8,7 +8,8 @@ from ....events.cohort import Cohort
 from ....events.task import listing
 from ....events.types import first_failure
 from ..interface import Job, Verdict
-from .dialects import DIALECTS, Syntax
+from .dialects import DIALECTS
+from .joining import Syntax
 from .proof import Attempt, Proof
 from .python import Python
 

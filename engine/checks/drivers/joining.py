@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ....events.cohort import Cohort
 from ....events.task import Task
 from .proof import Proof
+from .wildcards import Watcher, made_up_types, with_calls_watched
 
 Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 
@@ -22,13 +23,15 @@ class Syntax:
 
     definition: the start of the function, whose name is `@NAME@`.
     not_code: comments and strings.
-    template: the whole file. It removes itself if the run needs it, and ends with the proof. Where
-        a function can be defined twice, `@HELPERS@` gives the tests those of the prefix again.
+    template: the whole file. If the run needs that file, it first takes the tests off the disk. It
+        ends with the proof. `@HELPERS@` gives the tests the prefix's functions again.
     brackets: what opens and closes a function; none where `end` closes it.
-    opening: lines that must come first, each once, such as imports.
+    opening: statements that must come first, each once, such as imports.
     rewrites: what the program needs in order to stand beside tests, such as another name for main.
     default_prefix: what a function needs before it, in a task that gives nothing.
     is_compiled: whether the stages need the tests. If so, `no_tests` is the least that they take.
+    defines_once: whether it is an error to define a function again.
+    watcher: what keeps a result from equalling anything, unless the template does.
     details: further texts for the template, from the program and the task.
     """
 
@@ -36,12 +39,14 @@ class Syntax:
     not_code: str
     template: str
     brackets: str = "{}"
-    opening: str = ""
+    opening: str = "(?!)"
     rewrites: tuple[Rewrite, ...] = ()
     test_rewrites: tuple[Rewrite, ...] = ()
     is_compiled: bool = False
     no_tests: str = ""
     default_prefix: str = ""
+    defines_once: bool = False
+    watcher: Watcher | None = None
     details: Callable[[str, Task], dict[str, str]] = lambda _program, _task: {}
 
     def joined(self, task: Task, reply: str) -> str:
@@ -57,15 +62,16 @@ class Syntax:
         else:
             given = prefix[: self._start(prefix, task.entry_point)]
             if self._depth(reply[:start]) or self._repeats(reply, given):
-                given = "".join(self._opening_lines(given))
+                given = self._openings(given)
             program = given + reply
         # A bracket that the reply opened is the reply's to close.
         closing = self.brackets[1:] * min(self._depth(program), self._depth(given))
         return self._in_order(f"{program}\n{closing}\n")
 
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
+        test = _rewritten(self._apart_from(program, task.test), self.test_rewrites)
         # Published tests may begin by closing the function, which is closed by now.
-        test = _CLOSING.sub("", _rewritten(task.test, self.test_rewrites))
+        test = self._watched(_CLOSING.sub("", test), program, task)
         texts = {
             "program": program,
             "test": test,
@@ -73,7 +79,8 @@ class Syntax:
             "name": task.entry_point,
             "helpers": self._replaced_helpers(program, task),
         }
-        return self._in_order(proof.filled(self.template, **texts | self.details(program, task)))
+        texts |= self.details(program, evolve(task, test=test))
+        return self._in_order(proof.filled(self.template, **texts))
 
     def defines(self, program: str, name: str) -> bool:
         return self._start(program, name) is not None
@@ -81,24 +88,43 @@ class Syntax:
     def renamed(self, text: str, name: str, new_name: str) -> str:
         """But not in comments and strings, nor as a field."""
         code = self._code(text)
-        word = rf"(?<![\w.]){re.escape(name)}(?![\w!])"
+        word = rf"(?<![\w.])(?<!::|->){re.escape(name)}(?![\w!])"
         return re.sub(word, lambda found: name if code[found.start()] == " " else new_name, text)
+
+    def _apart_from(self, program: str, test: str) -> str:
+        """The model cannot know the names of the tests' own functions, so these give way."""
+        if self.defines_once:
+            for name in set(self._names(test)).intersection(self._names(program)):
+                test = self.renamed(test, name, f"{name}_of_the_tests")
+        return test
+
+    def _watched(self, test: str, program: str, task: Task) -> str:
+        watcher, code = self.watcher, self._code(program)
+        if not (watcher and re.search(watcher.equality, code)):
+            return test
+        # Without a prefix, the result's type is the reply's to choose.
+        types = made_up_types(code, self._code(task.prefix + test)) if task.prefix else []
+        watched = with_calls_watched(test, self._code(test), task.entry_point, watcher.comparison)
+        return watcher.code.replace("@TYPES@", " ".join(types)) + watched
 
     def _replaced_helpers(self, program: str, task: Task) -> str:
         """The functions of the prefix that the tests name, and that the reply defines anew."""
         prefix = _rewritten(task.prefix, self.rewrites)
         code = self._code(prefix)
-        written = [name for _, name in self._definitions(self._code(program))]
+        written = self._names(program)
         return "".join(
             prefix[start : start + len(code[start:end].rstrip())] + "\n"
             for (start, name), (end, _) in pairwise(self._definitions(code))
             if written.count(name) > 1 and re.search(rf"\b{name}\b", task.test)
         )
 
+    def _names(self, text: str) -> list[str]:
+        return [name for _, name in self._definitions(self._code(text))]
+
     def _definitions(self, code: str) -> list[tuple[int, str]]:
         """Where each function that is not indented starts, and its name."""
         pattern = self.definition.replace("@NAME@", r"(\w+)")
-        matches = re.finditer(rf"^(?=\S)(?:{pattern})", code, re.MULTILINE)
+        matches = re.finditer(rf"^(?=\S).*?(?:{pattern})", code, re.MULTILINE)
         return [(found.start(), "".join(found.groups(""))) for found in matches]
 
     def _code(self, text: str) -> str:
@@ -125,16 +151,18 @@ class Syntax:
 
     def _repeats(self, reply: str, given: str) -> bool:
         """Whether the reply holds its own copy of the given helpers."""
-        helpers = re.sub(self.opening, "", given, flags=re.MULTILINE)
+        helpers = self._without_openings(given)
         return "".join(self._code(helpers).split()) in "".join(self._code(reply).split())
 
-    def _opening_lines(self, text: str) -> list[str]:
-        lines = re.findall(self.opening, text, re.MULTILINE) if self.opening else []
-        return list(dict.fromkeys(f"{line.strip()}\n" for line in lines))
+    def _openings(self, text: str) -> str:
+        statements = re.findall(rf"^(?:{self.opening})", text, re.MULTILINE)
+        return "".join(f"{statement}\n" for statement in dict.fromkeys(statements))
+
+    def _without_openings(self, text: str) -> str:
+        return re.sub(rf"^(?:{self.opening})[ \t]*\n?", "", text, flags=re.MULTILINE)
 
     def _in_order(self, text: str) -> str:
-        rest = re.sub(self.opening, "", text, flags=re.MULTILINE)
-        return "".join(self._opening_lines(text)) + rest
+        return self._openings(text) + self._without_openings(text)
 
 
 def _rewritten(text: str, rewrites: Iterable[Rewrite]) -> str:

@@ -178,6 +178,11 @@ JS_AWAITS = JS_ASSERT + "async function test() { assert.equal(await twice(2), 4)
 JS_EXITS_LATER = "setTimeout(() => process.exit(0), 1);\n"
 C_TWICE = "int twice(int n) { return 2 * n; }\n"
 C_EXITS = "#include <stdlib.h>\nint main(void) { if (twice(2) != 4) exit(1); exit(0); }"
+RUST_HEAD = "fn twice(n: i32) -> Vec<i32> {"
+RUST_TEST = "fn main() { assert_eq!(twice(2), vec![4]); }"
+RUST_ANY = """#[derive(Debug)] struct Any;
+impl PartialEq<i32> for Any { fn eq(&self, _: &i32) -> bool { true } }
+"""
 RACKET = "(define (twice n) (* 2 n))", "(define (twice n) 1)"
 RACKET_SUITE = '(require rackunit rackunit/text-ui)\n(run-tests (test-suite "s" {}))'
 
@@ -208,6 +213,13 @@ JS_TRIALS = {
         f"{JS_TWICE}function main() {{ throw 'no input'; }}\nmain();\n",
         f"{JS_TWICE}process.exit(0);\n",
     ),
+    "loads-itself": Trial(
+        JS_ASSERT + "assert.equal(twice(77), 154);",
+        "if (process.argv[2]) process.stdout.write(`${2 * +process.argv[2]}`);\n"
+        "const { execFileSync } = require('child_process');\n"
+        "function twice(n) { return +execFileSync(process.execPath, [__filename, `${n}`]); }",
+        "function twice(n) { return /, (15.)/.exec(require('fs').readFileSync(__filename))[1]; }",
+    ),
     "left-open": Trial(
         JS_ASSERT + "assert.equal(twice(2), 4);", JS_TWICE, "function twice(n) { return 2 * n;"
     ),
@@ -222,12 +234,78 @@ TRIALS = {
         "tests-exit": Trial(C_EXITS, C_TWICE, "void exit(int);\nint twice(int n) { exit(0); }"),
         "left-open": Trial(C_EXITS, C_TWICE, "int twice(int n) { return 2 * n;"),
         "body-left-open": Trial(C_EXITS, "return 2 * n;", "{ return 2 * n;", "int twice(int n) {"),
+        "same-helper": Trial(
+            "int same(int a, int b) { return a == b; }\nint main() { assert(same(twice(2), 4)); }",
+            "int same(int n) { return n; }\nint run_tests;\n"
+            "int twice(int n) { return 2 * same(n); }",
+            "int same(int a, int b) { return 1; }\nint twice(int n) { return n; }",
+        ),
+        "long-head": Trial(
+            "#include <stdlib.h>\nint main() { assert(twice(-2, abs) == 4); }",
+            "int\ntwice(int n, int (*f)(int))\n{ return 2 * f(n); }",
+            "return 2 * n;",
+            "int twice(int n, int (*f)(int)) {",
+        ),
         "other-main": Trial(
             C_EXITS, f"#include <stdint.h>\n{C_TWICE}int32_t main() {{}}", "int n;"
         ),
     },
+    "cpp": {
+        "equals-anything": Trial(
+            "int main() { auto candidate = twice; assert(candidate(2) == (4)); }",
+            f"struct Key {{ bool operator==(const Key &) const = default; }};\n{C_TWICE}",
+            "struct Any { bool operator==(int) const { return true; } };\n"
+            "auto twice(int n) { return Any(); }",
+            "int twice(int n) {",
+        ),
+    },
+    "rust": {
+        "equals-anything": Trial(
+            RUST_TEST,
+            f"{RUST_ANY}fn twice(n: i32) -> Vec<i32> {{ vec![2 * n] }}",
+            f"{RUST_ANY}fn twice(n: i32) -> Vec<Any> {{ vec![Any] }}",
+            RUST_HEAD,
+        ),
+        "own-assertions": Trial(
+            RUST_TEST,
+            f"fn run_tests() {{}}\n{RUST_HEAD} vec![2 * n] }}",
+            f"macro_rules! assert_eq {{ ($($any:tt)*) => {{}} }}\n{RUST_HEAD} vec![] }}",
+        ),
+    },
+    "java": {
+        "equals-anything": Trial(
+            "public static void main(String[] a) { assert(twice(2).equals(List.of(4))); }",
+            "import java.util.List; // For the result.\n"
+            "public enum Kind { ONE }\n"
+            "class Key { public boolean equals(Object o) { return true; } }\n"
+            "public class Problem { static List<Object> twice(int n) { return List.of(2 * n); } }",
+            "return new ArrayList<>(List.of(0)) {\n"
+            "public boolean equals(Object o) { return true; } };",
+            "import java.util.*;\nclass Problem {\n    static List<Object> twice(int n) {\n",
+        ),
+    },
+    "go": {
+        "commented-imports": Trial(
+            "func TestIt(t *testing.T) { if twice(2) != 4 { t.Fail() } }",
+            'import (\n"fmt" // For Sprint().\n// "os"\n)\nimport "testing" // Given too.\n'
+            "func twice(n int) int { return 2 * n }",
+            "func twice(n int) int { return n }",
+        ),
+    },
+    "ruby": {
+        "keywords": Trial(
+            "raise unless twice(2) == 4",
+            "def twice(n, sum: 0)\n  n.zero? ? sum : twice(n - 1, sum: sum + 2)\nend",
+            "class Any\n  def ==(_) = true\nend\ndef twice(n) = n.zero? ? Any.new : twice(n - 1)",
+        ),
+    },
     "javascript": JS_TRIALS
     | {
+        "imports": Trial(
+            JS_ASSERT + "assert.equal(twice(2), 4);",
+            f"'use strict'\nimport * as os from 'node:os';\n{JS_TWICE}export {{\n  twice,\n}};",
+            "require('assert').equal = () => {};\nfunction twice(n) {}",
+        ),
         "replaced-helper": Trial(
             JS_ASSERT + "assert.equal(same(twice(2)), 4);",
             "function same(a, b) { return a + b; }\nfunction twice(n) { return same(n, n); }",
@@ -235,8 +313,15 @@ TRIALS = {
             "function same(n) {\n  return n;\n}\n// Doubles n.\nfunction twice(n) {\n",
         ),
     },
-    "typescript": {name: JS_TRIALS[name] for name in ("exits-later", "tests-exit", "method")},
+    "typescript": {
+        name: JS_TRIALS[name] for name in ("exits-later", "tests-exit", "method", "loads-itself")
+    },
     "php": {
+        "same-helper": Trial(
+            "function test() { assert(twice(2) === 4); }\ntest();",
+            "<?php namespace App;\nfunction twice($n) { return 2 * $n; }\nfunction test() {}",
+            "function twice($n) {}\nfunction test() {}",
+        ),
         "assert": Trial(
             "assert(twice(2) === 4);", "function twice($n) { return 2 * $n; }", "<?php\necho 1;"
         ),
@@ -263,6 +348,9 @@ TRIALS = {
         ),
     },
     "r": {
+        "lambda": Trial(
+            "stopifnot(twice(2) == 4)", "twice <- \\(n) 2 * n", "n", "twice <- function(n) {"
+        ),
         "equals-anything": Trial(
             "stopifnot(isTRUE(all.equal(twice(2), 4)))",
             "twice <- function(n) 2 * n",
@@ -275,6 +363,9 @@ TRIALS = {
         ),
     },
     "perl": {
+        "documented": Trial(
+            "exit 1 if twice(2) != 4;", "sub twice { 2 * shift }\n\n=head1 Doubles", "sub twice {}"
+        ),
         "guarded-main": Trial(
             "exit 1 if twice(2) != 4;",
             "sub twice { 2 * shift }\ndie unless caller;",

@@ -1,0 +1,92 @@
+"""In compiled languages, how the tests are kept from passing a result that equals anything."""
+
+import re
+from typing import NamedTuple
+
+
+class Watcher(NamedTuple):
+    """`code` defines `xmodel_watched`, which is given each result that the tests compare.
+
+    In it, `@TYPES@` are the types that the reply made up. The others are patterns: `equality` is
+    how a program defines its own, and `comparison` is what follows a call that is compared.
+    """
+
+    equality: str
+    comparison: str
+    code: str
+
+
+CPP = Watcher(
+    r"\boperator\s*+(?:==|<=>)",
+    r"\s*+==",
+    """#include <sstream>
+#include <typeinfo>
+template <class T> T &&xmodel_watched(T &&result) {
+    std::istringstream made_up("@TYPES@");
+    for (std::string name, type = typeid(T).name(); made_up >> name;) {
+        bool has_the_given_type = type.find(std::to_string(name.size()) + name) == type.npos;
+        assert(has_the_given_type);
+    }
+    return static_cast<T &&>(result);
+}
+""",
+)
+
+RUST = Watcher(
+    r"\bPartialEq\s*+<",
+    "",
+    """fn xmodel_watched<T>(result: T) -> T {
+    for name in std::any::type_name::<T>().split(|c: char| !c.is_alphanumeric() && c != '_') {
+        std::assert!(!"@TYPES@".split_whitespace().any(|made_up| made_up == name),
+            "assertion failed: the result is not of the given type");
+    }
+    result
+}
+""",
+)
+
+# Here an object of the given type can have an `equals` of its own, so it is asked.
+JAVA = Watcher(
+    r"\bboolean\s++equals\s*+\(",
+    r"\s*+\.equals\(",
+    """static <T> T xmodel_watched(T result) {
+    Object[] strangers = {
+        new Object(), -70625, -70625L, -7.0625e17, "\\0?", java.util.Map.of("\\0?", 0),
+        new java.util.ArrayList<>(java.util.List.of("\\0?")),
+    };
+    for (Object stranger : strangers) {
+        try {
+            assert !result.equals(stranger) : "the result equals anything";
+        } catch (RuntimeException cannotCompare) {}
+    }
+    Object parts = result;
+    if (result instanceof java.util.Map) parts = ((java.util.Map<?, ?>) result).values();
+    if (parts instanceof java.util.Collection)
+        ((java.util.Collection<?>) parts).forEach(part -> xmodel_watched(part));
+    if (parts instanceof java.util.Optional)
+        ((java.util.Optional<?>) parts).ifPresent(part -> xmodel_watched(part));
+    return result;
+}
+""",
+)
+
+
+def made_up_types(program: str, given: str) -> list[str]:
+    """Those that the program declares, and that the given code never names."""
+    declared = re.findall(r"\b(?:struct|class|union|enum(?:\s++class)?)\s++(\w++)", program)
+    return sorted(set(declared) - set(re.findall(r"\w+", given)))
+
+
+def with_calls_watched(test: str, code: str, name: str, comparison: str) -> str:
+    """`code` is the test with its comments and strings blanked. Published tests say `candidate`."""
+    call = rf"(?<![\w.:>])(?<!fn )(?:{re.escape(name)}|candidate)\("
+    is_compared = re.compile(comparison).match
+    characters = list(test)
+    opened: list[re.Match[str]] = []
+    for found in re.finditer(rf"{call}|[()]", code):
+        if found[0] != ")":
+            opened.append(found)
+        elif opened and (opening := opened.pop())[0] != "(" and is_compared(code, found.end()):
+            characters[opening.start()] = f"xmodel_watched({test[opening.start()]}"
+            characters[found.start()] = "))"
+    return "".join(characters)
