@@ -108,15 +108,16 @@ class HealthCheck:
             return evolve(job, task=evolve(job.task, cases=()))
         return evolve(job, stages=max(len(failure.steps) for failure in failures))
 
-    def _probe(self, job: Job, then: Callable[[Outcome], None]) -> None:
+    def _probe(self, job: Job, then: Callable[[Outcome], None], first: str | None = None) -> None:
+        """One that ends otherwise than before is tried again. `first` is how it ended then."""
         before = self._baselines[job.cohort].ending
 
-        def compare(outcome: Outcome, first: str | None = None) -> None:
+        def compare(outcome: Outcome) -> None:
             now = blame.ending(outcome)
             if isinstance(outcome, CheckFault) and outcome.general:
                 then(outcome)
             elif first is None and not blame.ends_as_before(now, before):
-                self._check(job, partial(compare, first=now))
+                self._probe(job, then, first=now)
             elif first is not None and blame.has_changed(first, now, before):
                 then(_broken(job, before, outcome))
             else:

@@ -28,12 +28,13 @@ class Inbox:
         self._letters.put(letter)
 
     def when_done(self, future: Future[T], then: Callable[[T], None]) -> None:
-        def arrived() -> None:
+        # It is handed the future. Holding it would make a cycle, and keep conversations in memory.
+        def arrived(done: Future[T]) -> None:
             self.awaited -= 1
-            then(future.result())
+            then(done.result())
 
         self.awaited += 1
-        future.add_done_callback(lambda _: self.post(arrived))
+        future.add_done_callback(lambda done: self.post(partial(arrived, done)))
 
     def in_background(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
         def arrived(result: Callable[[], T]) -> None:
