@@ -29,6 +29,6 @@ class _Stderr:
 
 
 def _render(_logger: object, _level: str, fields: Any) -> str:
-    key, message = fields.pop("event"), fields.pop("message")
-    context = "".join(f" {name}={value}" for name, value in fields.items())
-    return for_terminal(f"{message} [{key}{context}]")
+    _key, message = fields.pop("event"), fields.pop("message")
+    context = " ".join(f"{name}={value}" for name, value in fields.items())
+    return for_terminal(f"{message} [{context}]" if context else message)

@@ -80,7 +80,7 @@ model = click.option(
     "--model", "models", metavar="ID", multiple=True, help="A model's id or name; repeatable."
 )
 changes = together(
-    click.option("--base-url", metavar="URL", help="The endpoint. Alone, it is sent no key."),
+    click.option("--base-url", metavar="URL", help="Its server, sent no key by default."),
     click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds its key."),
     click.option("--token-budget", type=int, help="Tokens for the whole run."),
     click.option("--cost-budget", type=float, help="Money for the whole run; needs prices."),

@@ -80,7 +80,10 @@ def display(folder: Path, state: RunState, due: int) -> Generator[Progress]:
     if state.start.ail:
         say(f"AILang compiler: {state.start.ail}")
     if unproven := [name for name, known in state.start.baselines.items() if not known.program]:
-        say(f"No reference proves the commands of {', '.join(unproven)}. Read an early failure.")
+        say(
+            f"The commands of {', '.join(unproven)} are untested, as no task has a reference "
+            "solution for them. If programs fail, read one with `show`."
+        )
     is_live = sys.stderr.isatty()
     with _bar(len(state.scores.rows)) if is_live else _lines() as update:
         pause = _SECONDS_BETWEEN_FRAMES if is_live else _SECONDS_BETWEEN_LINES

@@ -34,7 +34,7 @@ To run this same experiment on a real model, at IONOS unless you add --base-url 
 )
 @options.sweep
 def run(experiment: Path, **flags: Any) -> int:
-    """Sweep an experiment file, and print the run's folder."""
+    """Run an experiment, and print the run's folder."""
     _launch_a_worker(flags)
     from ..inputs.experiment import load_experiment
 
@@ -138,7 +138,11 @@ def _conclude(result: "Run", flags: dict[str, Any]) -> int:
     if status == "incomplete" or stop.detail:
         causes = {row.cause for row in rows if not row.measured and row.status != "skipped"}
         if causes == {NOT_IMPORTED}:
-            say("The run is incomplete, as the replies leave out some tasks. Select with --task.")
+            key = next(row.key for row in rows if row.cause == NOT_IMPORTED)
+            say(
+                f"The run is incomplete: the replies of {key.model} have no line for {key.task}. "
+                "Add what is missing, or choose tasks with --task."
+            )
             return 1
         if causes <= LASTING_CAUSES and not stop.detail:
             again.append("--retry-all")

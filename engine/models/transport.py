@@ -202,7 +202,7 @@ class _Connection(HTTPConnection):
     def response_class(self, sock: socket.socket, *args: Any, **kwargs: Any) -> _Response:  # pyright: ignore[reportIncompatibleVariableOverride]
         response = _Response(sock, *args, **kwargs)
         self.reader = _DeadlineReader(sock, response.fp.detach())
-        response.fp = io.BufferedReader(self.reader, _CHUNK // 2)
+        response.fp = io.BufferedReader(self.reader, _CHUNK // 4)
         return response
 
     def _tunnel(self) -> None:

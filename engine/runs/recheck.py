@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ...events.codec import digest
 from ...events.dialogue import Turn
 from ...events.errors import InputError
 from ...events.plan import Plan
@@ -85,7 +86,7 @@ def _plan_of_today(replay: Replay, experiment: Path | None, here: Path | None) -
         return moved_to(recorded, folder) if folder else recorded
     if here:
         raise InputError("an experiment file brings its own folder. Leave out --here.")
-    plan = load_experiment(experiment, {}).plan
+    plan = _with_former_names(load_experiment(experiment, {}).plan, recorded)
     if set(plan.pairs()).isdisjoint(recorded.pairs()):
         problem = "shares no cohort and task with that experiment. Check the names."
         raise InputError(f"{replay.path.parent} {problem}")
@@ -97,6 +98,17 @@ def _plan_of_today(replay: Replay, experiment: Path | None, here: Path | None) -
             "those replies would go unchecked. Give the old name back, or make a new baseline."
         )
     return evolve(plan, settings=evolve(plan.settings, max_turns=recorded.settings.max_turns))
+
+
+def _with_former_names(plan: Plan, recorded: Plan) -> Plan:
+    """A task that has only been renamed is still checked."""
+    by_content = {task.digest: task for task in plan.tasks.values()}
+    renamed = {
+        name: evolve(same, id=name)
+        for name, task in recorded.tasks.items()
+        if name not in plan.tasks and (same := by_content.get(digest(task.content)))
+    }
+    return evolve(plan, tasks=plan.tasks | renamed)
 
 
 def _baselines(start: RunStarted, plan: Plan, checker: Checker) -> dict[str, Baseline]:

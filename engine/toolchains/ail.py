@@ -1,6 +1,5 @@
 """Which AILang compiler `{ail}` stands for."""
 
-import compileall
 import os
 import shlex
 import shutil
@@ -44,6 +43,8 @@ class Ail:
 
 def find_ail() -> Ail:
     """`AIL_BIN`, else `ail` on PATH, else the bundled one. It and a C compiler must run."""
+    import compileall  # Slow to import, and most runs have no AILang.
+
     bundled = _bundled()
     if named := os.environ.get("AIL_BIN"):
         found, origin = shutil.which(os.path.expanduser(named)), "AIL_BIN"

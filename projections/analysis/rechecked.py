@@ -11,6 +11,7 @@ from ...events.plan import Key, Plan
 from ...events.types import ProgramChecked, first_failure
 from .noise import without_noise
 from .signatures import signature
+from .telling_line import telling_line
 
 MoveKind = Literal["regression", "improvement", "other", "unmeasured"]
 
@@ -20,6 +21,7 @@ class Move:
     """`before` and `now` are `green`, an error class, or why there is no verdict.
 
     `other_program` says that today's rule takes another program from the reply than the run did.
+    `message` is the line of today's diagnostic that says what went wrong, if there is one.
     """
 
     conversation: Key
@@ -28,6 +30,7 @@ class Move:
     now: str
     kind: MoveKind
     other_program: bool = False
+    message: str = ""
 
 
 @define(order=True)
@@ -91,7 +94,9 @@ class Rechecked:
         if now == "green":
             self._green_turns.append(turn)
         if now != before:
-            self.moved.append(Move(key, turn, before, now, _kind(before, now), is_other))
+            message = telling_line("\n".join(_wording(again.check))) if again.check else ""
+            kind = _kind(before, now)
+            self.moved.append(Move(key, turn, before, now, kind, is_other, message))
         elif now != "green" and not is_other and recorded.check and again.check:
             self._compare_wording(recorded.check, again.check)
 
@@ -143,6 +148,6 @@ def _kind(before: str, now: str) -> MoveKind:
 
 def _wording(check: ProgramChecked) -> list[str]:
     """What a program had printed when a limit stopped it is a matter of chance."""
-    if not check.steps or (step := first_failure(check.steps)).limit:
+    if not (check.error_class and check.steps) or (step := first_failure(check.steps)).limit:
         return []
     return without_noise(step.diagnostic).strip().splitlines()

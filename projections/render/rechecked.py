@@ -50,7 +50,8 @@ def _sections(result: Rechecked) -> Iterator[str]:
 def _move(move: Move) -> str:
     now = f"not measured: {move.now}" if move.kind == "unmeasured" else move.now
     why = " (another program was taken from the reply)" if move.other_program else ""
-    return one_line(f"{move.conversation.name} turn {move.turn}: {move.before} -> {now}{why}")
+    line = one_line(f"{move.conversation.name} turn {move.turn}: {move.before} -> {now}{why}")
+    return f"{line}\n  {one_line(move.message[:_LONGEST_LINE])}" if move.message else line
 
 
 def _rewording(each: Rewording) -> str:
@@ -63,7 +64,7 @@ def _rewording(each: Rewording) -> str:
 
 
 def _scores(result: Rechecked) -> str:
-    header = ("model", "cohort", "conversations", "green at once", "green", "cut short")
+    header = ("model", "cohort", "conversations", "first attempt", "green", "cut short")
     rows = [
         (
             *names,
@@ -85,5 +86,6 @@ def _conclusion(result: Rechecked) -> str:
     if result.unmeasured:
         sentences.append(f"{len(result.unmeasured)} could not be measured.")
     if result.skipped:
-        sentences.append(f"{result.skipped} are not in that experiment.")
+        skipped = counted(result.skipped, "program")
+        sentences.append(f"Not checked: {skipped} whose task or cohort is no longer there.")
     return " ".join(sentences)

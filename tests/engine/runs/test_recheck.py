@@ -45,6 +45,17 @@ def test_recheck_tells_regressions_from_improvements_and_from_new_words(study):
     assert run.log.read_bytes() == before
 
 
+def test_a_task_that_was_only_renamed_is_still_checked(study):
+    compile_with(study, "nothing")
+    study.task("old", "echo ok")
+    run = study.run()
+    study.task("new", description="Solve old.")
+    (study.folder / "tasks/old.task.json").unlink()
+    compile_with(study, "echo", "a bad word")
+    said = harness("recheck", run, study.file, "--fail-on", "regressions", expect=1).stdout
+    assert "old/1 turn 1: green -> build\n  prog.sh:1: error: a bad word\n" in said
+
+
 def test_in_a_copy_of_the_project_the_copy_s_compiler_is_checked(study, tmp_path_factory):
     compile_with(study, "nothing")
     study.task("a", "echo ok")
