@@ -33,47 +33,47 @@ class Imported:
 
 
 def import_benchmark(
-    sources: Sequence[Path], out: Path, layout: FieldNames | None = None
+    sources: Sequence[Path], out: Path, fields: FieldNames | None = None
 ) -> Imported:
     """Tasks with one id become one task in several languages. Nothing is ever overwritten."""
-    layout = layout or FieldNames()
-    for language in layout.languages:
+    fields = fields or FieldNames()
+    for language in fields.languages:
         load_preset(language)
     left_out: Remarks = []
-    named = list(_read(sources, layout, left_out))
+    named = list(_read(sources, fields, left_out))
     if not named:
         reasons = [f"{name}: {reason}." for name, reason in left_out[:_REASONS_SHOWN]]
         raise InputError("\n".join(("no task could be brought in.", *reasons)))
-    for label in layout.only:
+    for label in fields.only:
         named = _with_label(named, label)
 
     tasks: dict[str, list[Found]] = {}
-    forms: dict[str, FoundCohort] = {}
+    cohorts: dict[str, FoundCohort] = {}
     counts: Counter[str] = Counter()
     notes: Remarks = []
     for name, found in _paired(named):
-        if clash := _clash(found, tasks.get(found.id, ()), forms):
+        if clash := _clash(found, tasks.get(found.id, ()), cohorts):
             left_out.append((name, clash))
             continue
         tasks.setdefault(found.id, []).append(found)
-        for form in found.forms:
-            forms.setdefault(form.name, form)
-            counts[form.name] += 1
+        for cohort in found.cohorts:
+            cohorts.setdefault(cohort.name, cohort)
+            counts[cohort.name] += 1
         if found.note:
             notes.append((name, found.note))
 
-    documents = [task_document(parts, forms.values()) for parts in tasks.values()]
-    experiment = write_experiment(out, documents, forms.values(), sources, [*left_out, *notes])
+    documents = [task_document(parts, cohorts.values()) for parts in tasks.values()]
+    experiment = write_experiment(out, documents, cohorts.values(), sources, [*left_out, *notes])
     return Imported(experiment, len(tasks), dict(counts), left_out, notes)
 
 
-def _read(sources: Sequence[Path], layout: FieldNames, left_out: Remarks) -> Iterator[Named]:
+def _read(sources: Sequence[Path], fields: FieldNames, left_out: Remarks) -> Iterator[Named]:
     """The tasks that load. The others are added to `left_out`."""
     for source in sources:
-        for entry in entries(source, layout):
+        for entry in entries(source, fields):
             try:
                 found = entry.read()
-                parse_task(task_document([found], found.forms), Place("as a task"))
+                parse_task(task_document([found], found.cohorts), Place("as a task"))
             except (LeftOut, InputError) as error:
                 left_out.append((entry.name, str(error).rstrip(".")))
             else:
@@ -100,12 +100,12 @@ def _paired(named: list[Named]) -> Iterator[Named]:
             yield name, found
 
 
-def _clash(found: Found, namesakes: Sequence[Found], forms: dict[str, FoundCohort]) -> str | None:
-    taken = {form.name for other in namesakes for form in other.forms}
-    for form in found.forms:
-        if form.name in taken:
+def _clash(found: Found, namesakes: Sequence[Found], cohorts: dict[str, FoundCohort]) -> str | None:
+    taken = {cohort.name for other in namesakes for cohort in other.cohorts}
+    for cohort in found.cohorts:
+        if cohort.name in taken:
             return "an earlier task has its id and language"
-        first = forms.get(form.name, form)
-        if (first.files, first.settings) != (form.files, form.settings):
-            return f"it needs another kind of {form.name} cohort than earlier tasks do"
+        first = cohorts.get(cohort.name, cohort)
+        if (first.files, first.settings) != (cohort.files, cohort.settings):
+            return f"it needs another kind of {cohort.name} cohort than earlier tasks do"
     return None

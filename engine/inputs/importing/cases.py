@@ -58,47 +58,51 @@ sys.exit(result.exit_code)
 '''
 
 
-def forms_for(source: Path, layout: FieldNames) -> tuple[FoundCohort, ...]:
+def cohorts_for(source: Path, fields: FieldNames) -> tuple[FoundCohort, ...]:
     """EsolangBench's repository holds its own languages, beside its data."""
     package = source.resolve().parent.parent
-    if not layout.languages and (package / "interpreters" / "befunge98.py").is_file():
+    if not fields.languages and (package / "interpreters" / "befunge98.py").is_file():
         return tuple(_esolang(name, package) for name in _ESOLANGS)
-    presets = map(load_preset, layout.languages or ("python",))
+    presets = map(load_preset, fields.languages or ("python",))
     return tuple(
         FoundCohort(preset.name, preset.keys["extension"], {"language": preset.name}, {}, _SETTINGS)
         for preset in presets
     )
 
 
-def has_a_description(record: Document, layout: FieldNames) -> bool:
-    names = [layout.description_field] if layout.description_field else _USUAL["description"]
+def has_a_description(record: Document, fields: FieldNames) -> bool:
+    names = [fields.description_field] if fields.description_field else _USUAL["description"]
     return any(_value_at(record, name) is not None for name in names)
 
 
 def with_cases(
-    record: Document, place: Place, layout: FieldNames, forms: tuple[FoundCohort, ...], number: int
+    record: Document,
+    place: Place,
+    fields: FieldNames,
+    cohorts: tuple[FoundCohort, ...],
+    number: int,
 ) -> Found:
     """A record with no id is named by its `number` in the file."""
-    has_id = layout.id_field or any(name in record for name in _USUAL["id"])
-    task_id = _field(record, "id", layout.id_field) if has_id else number
-    description = _field(record, "description", layout.description_field)
-    first, *others = _cases(record, place, layout)
+    has_id = fields.id_field or any(name in record for name in _USUAL["id"])
+    task_id = _field(record, "id", fields.id_field) if has_id else number
+    description = _field(record, "description", fields.description_field)
+    first, *others = _cases(record, place, fields)
     keys = {"description": description, "title": record.get("title"), **first, "cases": others}
-    reference = _value_at(record, layout.reference_field) if layout.reference_field else None
-    labels = {name: _value_at(record, name) for name in layout.label_fields or ("difficulty",)}
+    reference = _value_at(record, fields.reference_field) if fields.reference_field else None
+    labels = {name: _value_at(record, name) for name in fields.label_fields or ("difficulty",)}
     return Found(
         structure(task_id, Identifier, place / "id"),
         keys,
-        forms,
+        cohorts,
         reference=structure(reference or None, str | None, place / "reference"),
         meta={name: label for name, label in labels.items() if isinstance(label, Label)},
     )
 
 
-def _cases(record: Document, place: Place, layout: FieldNames) -> list[dict[str, str]]:
+def _cases(record: Document, place: Place, fields: FieldNames) -> list[dict[str, str]]:
     """From a list of cases, from two parallel lists, or from the record itself as one case."""
-    is_nested = layout.cases_field or any(name in record for name in _USUAL["cases"])
-    holder = _field(record, "cases", layout.cases_field) if is_nested else record
+    is_nested = fields.cases_field or any(name in record for name in _USUAL["cases"])
+    holder = _field(record, "cases", fields.cases_field) if is_nested else record
     if isinstance(holder, str):
         with suppress(ValueError, RecursionError):  # Data frames keep nested values as JSON text.
             holder = json.loads(holder)
@@ -109,8 +113,8 @@ def _cases(record: Document, place: Place, layout: FieldNames) -> list[dict[str,
         table = cast(Document, table)
         if table.get("fn_name") or table.get("testtype") == "functional":
             raise LeftOut("its cases call a function, and are not input and output")
-        inputs = _field(table, "input", layout.input_field)
-        outputs = _field(table, "output", layout.output_field)
+        inputs = _field(table, "input", fields.input_field)
+        outputs = _field(table, "output", fields.output_field)
         inputs, outputs = (_texts(each, place / "cases") for each in (inputs, outputs))
         if len(inputs) != len(outputs):
             raise LeftOut("it has not as many inputs as outputs")
@@ -123,7 +127,9 @@ def _cases(record: Document, place: Place, layout: FieldNames) -> list[dict[str,
 
 def _texts(value: object, place: Place) -> list[str]:
     values = cast(list[object], value) if isinstance(value, list) else [value]
-    return [str(structure(each, str | int | float, place)) for each in values]
+    texts = (str(structure(each, str | int | float, place)) for each in values)
+    # Python reads a carriage return away, where C and Bash would take it for input.
+    return [text.replace("\r\n", "\n") for text in texts]
 
 
 def _field(table: Document, role: str, name: str | None) -> Any:
@@ -141,7 +147,7 @@ def _value_at(table: Document, name: str) -> Any:
     value: Any = table
     try:
         for part in name.split("."):
-            value = value[int(part) if value.__class__ is list else part]
+            value = cast(list[Any], value)[int(part)] if isinstance(value, list) else value[part]
     except (LookupError, TypeError, ValueError):
         return None
     return value
@@ -159,7 +165,7 @@ def _esolang(name: str, package: Path) -> FoundCohort:
     keys = {
         "spec": f"{name}.md",
         "extension": extension,
-        "tags": [name, name.removesuffix("98")] if name.endswith("98") else [name],
+        "tags": sorted({name, name.removesuffix("98")}),
         "prompt": "{description}\n\nReply with the program in one fenced code block.",
         "uses": ["toolchain"],
         "run": ["python3", "-B", "{here}/toolchain/interpret.py", name, f"prog.{extension}"],

@@ -106,7 +106,7 @@ def exercise(folder: Path) -> Found:
             "files": files,
             "hidden_files": hidden,
         },
-        (_form(extension, shared),),
+        (_cohort(extension, shared),),
         reference=None if crates else _reference(folder, named),
         note=f"has no reference, as its example needs the crates {crates}" if crates else "",
     )
@@ -159,7 +159,7 @@ def _reference(folder: Path, named: _Files) -> dict[str, str] | None:
     return reference or None
 
 
-def _form(extension: str, shared: dict[str, str]) -> FoundCohort:
+def _cohort(extension: str, shared: dict[str, str]) -> FoundCohort:
     """`shared` is what every exercise of the language holds."""
     preset = load_preset(extension)
     spec = f"{preset.name}.md"

@@ -44,11 +44,11 @@ class FoundCohort:
 
 @frozen
 class Found:
-    """A task for the cohorts of `forms`. `alias` is its id in other sets, to pair it by."""
+    """A task, and the cohorts that it is for. `alias` is its id in other sets, to pair it by."""
 
     id: str
     keys: Document
-    forms: tuple[FoundCohort, ...]
+    cohorts: tuple[FoundCohort, ...]
     reference: Submission | None = None
     meta: dict[str, Label] = Factory(dict[str, Label])
     alias: str = ""

@@ -61,17 +61,17 @@ def function(record: Document, place: Place, language: str) -> Found:
     elif family.lower() in ("cpp", "go", "java", "javascript", "rust"):
         raise LeftOut("of HumanEval-X, only Python is read. MultiPL-E has the other languages")
     is_the_original = family == "HumanEval" and "numpy" not in test  # HumanEval+ has more tests.
-    form = _form(language, is_translated=is_translated, is_humaneval=is_the_original)
+    cohort = _cohort(language, is_translated=is_translated, is_humaneval=is_the_original)
     for extensions, pattern, reason in _UNSOLVABLE:
-        if form.extension in extensions and re.search(pattern, f"{prefix}\n{test}", re.MULTILINE):
+        if cohort.extension in extensions and re.search(pattern, f"{prefix}\n{test}", re.MULTILINE):
             raise LeftOut(reason)
     prefix = prefix.replace("import org.javatuples.*;\n", "")  # In every Java prompt.
-    entry_point = record.get("entry_point") or _entry_point(prefix, form.extension)
+    entry_point = record.get("entry_point") or _entry_point(prefix, cohort.extension)
     body = record.get("canonical_solution")
     return Found(
         task_id,
         {"entry_point": entry_point, "prefix": prefix, "test": test},
-        (form,),
+        (cohort,),
         reference=body if isinstance(body, str) and body.strip() else None,
         alias=f"HumanEval_{number}_{entry_point}",
         note="is checked by its `test` alone, not `plus_input`" if "plus_input" in record else "",
@@ -98,7 +98,7 @@ def mbpp(record: Document, place: Place) -> Found:
         "entry_point": entry_point,
         "test": test.replace("\r\n", "\n").lstrip("\n"),
     }
-    return Found(task_id, keys, (_form("python"),), code, _split(task_id))
+    return Found(task_id, keys, (_cohort("python"),), code, _split(task_id))
 
 
 def _split(task_id: str) -> Document:
@@ -112,7 +112,9 @@ def _tests_key(record: Document) -> str | None:
 
 
 @cache
-def _form(language: str, *, is_translated: bool = False, is_humaneval: bool = False) -> FoundCohort:
+def _cohort(
+    language: str, *, is_translated: bool = False, is_humaneval: bool = False
+) -> FoundCohort:
     try:
         preset = load_preset(language)
     except InputError:

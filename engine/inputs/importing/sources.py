@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     read: Callable[[], Found]
 
 
-def entries(source: Path, layout: FieldNames) -> Iterator[Entry]:
+def entries(source: Path, fields: FieldNames) -> Iterator[Entry]:
     if source.is_dir():
         folders = list(exercism.exercises(source))
         if not folders:
@@ -27,26 +27,26 @@ def entries(source: Path, layout: FieldNames) -> Iterator[Entry]:
         for folder in folders:
             yield Entry(str(folder.relative_to(source.parent)), partial(exercism.exercise, folder))
         return
-    forms = cache(partial(cases.forms_for, source, layout))
-    for number, (where, record) in enumerate(_records(source, layout), 1):
-        yield Entry(_name(where, record), partial(_read, record, layout, forms, number))
+    cohorts = cache(partial(cases.cohorts_for, source, fields))
+    for number, (where, record) in enumerate(_records(source, fields), 1):
+        yield Entry(_name(where, record), partial(_read, record, fields, cohorts, number))
 
 
 def _read(
-    data: object, layout: FieldNames, forms: Callable[[], tuple[FoundCohort, ...]], number: int
+    data: object, fields: FieldNames, cohorts: Callable[[], tuple[FoundCohort, ...]], number: int
 ) -> Found:
     if not isinstance(data, dict):
         raise LeftOut("it is not an object")
     record, place = cast(Document, data), Place("its data")
-    if not (layout.cases_field or layout.input_field or layout.output_field):
+    if not (fields.cases_field or fields.input_field or fields.output_field):
         if functions.is_mbpp(record):
             return functions.mbpp(record, place)
         if functions.is_a_function(record):
-            return functions.function(record, place, next(iter(layout.languages), "python"))
-    return cases.with_cases(record, place, layout, forms(), number)
+            return functions.function(record, place, next(iter(fields.languages), "python"))
+    return cases.with_cases(record, place, fields, cohorts(), number)
 
 
-def _records(source: Path, layout: FieldNames) -> list[tuple[str, Any]]:
+def _records(source: Path, fields: FieldNames) -> list[tuple[str, Any]]:
     """A file that is one object may hold the tasks in a list, or by their ids."""
     records = list(read_records(source))
     if not records:
@@ -56,22 +56,23 @@ def _records(source: Path, layout: FieldNames) -> list[tuple[str, Any]]:
     document = cast(Document, records[0][1])
     if all(isinstance(value, dict) for value in document.values()):
         return [(f"{source} `{id}`", {"id": id} | task) for id, task in document.items()]
-    is_described = cases.has_a_description(document, layout)
+    is_described = cases.has_a_description(document, fields)
 
-    def is_a_task(item: Any) -> bool:
+    def is_a_task(item: object) -> bool:
         """And not a case of the one task that the file holds."""
-        return item.__class__ is dict and (
-            not is_described or cases.has_a_description(item, layout)
-        )
+        if not isinstance(item, dict):
+            return False
+        return not is_described or cases.has_a_description(cast(Document, item), fields)
 
+    lists: dict[str, list[Any]] = {k: v for k, v in document.items() if isinstance(v, list)}
     return [
         (f"{source} `{key}` item {number}", item)
-        for key, items in document.items()
-        if items.__class__ is list and any(map(is_a_task, items))
+        for key, items in lists.items()
+        if any(map(is_a_task, items))
         for number, item in enumerate(items, 1)
     ] or records
 
 
 def _name(where: str, record: Any) -> str:
-    keys = ("task_id", "id", "name") if record.__class__ is dict else ()
+    keys = ("task_id", "id", "name") if isinstance(record, dict) else ()
     return next((f"{where} ({record[key]})" for key in keys if key in record), where)

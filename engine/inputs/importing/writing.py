@@ -14,18 +14,18 @@ TASKS = "tasks.jsonl"
 REMARKS = "left-out.txt"
 
 
-def task_document(parts: Sequence[Found], forms: Collection[FoundCohort]) -> Document:
+def task_document(parts: Sequence[Found], cohorts: Collection[FoundCohort]) -> Document:
     """One task, from what was found of it in each language."""
     document: Document = {"id": parts[0].id}
-    by_extension = {form.extension: part for part in parts for form in part.forms}
-    if len(parts) == 1 and len(by_extension) == len(forms):
+    by_extension = {cohort.extension: part for part in parts for cohort in part.cohorts}
+    if len(parts) == 1 and len(by_extension) == len(cohorts):
         document |= parts[0].keys
     else:
         own = {extension: part.keys for extension, part in by_extension.items()}
         document |= {"description": "", "expected_stdout": ""}
-        document["languages"] = {form.extension: own.get(form.extension) for form in forms}
+        document["languages"] = {cohort.extension: own.get(cohort.extension) for cohort in cohorts}
     # A reference in a list of cases is in the first language.
-    references = {part.forms[0].extension: part.reference for part in parts if part.reference}
+    references = {part.cohorts[0].extension: part.reference for part in parts if part.reference}
     meta = {name: label for part in parts for name, label in part.meta.items()}
     extras = {"references": references, "meta": meta}
     return document | {key: value for key, value in extras.items() if value}
@@ -34,16 +34,16 @@ def task_document(parts: Sequence[Found], forms: Collection[FoundCohort]) -> Doc
 def write_experiment(
     out: Path,
     tasks: Sequence[Document],
-    forms: Collection[FoundCohort],
+    cohorts: Collection[FoundCohort],
     sources: Sequence[Path],
     remarks: Sequence[tuple[str, str]],
 ) -> Path:
     """Refuses before it writes anything, if a file is in the way."""
-    files = {name: text for form in forms for name, text in form.files.items()}
+    files = {name: text for cohort in cohorts for name, text in cohort.files.items()}
     files[TASKS] = "".join(f"{json.dumps(task)}\n" for task in tasks)
     if remarks:
         files[REMARKS] = "".join(f"{name}: {reason}.\n" for name, reason in remarks)
-    files["experiment.toml"] = _experiment(forms, sources)
+    files["experiment.toml"] = _experiment(cohorts, sources)
     for path in (out / name for name in files):
         if path.exists() or path.is_symlink():
             raise InputError(
@@ -55,16 +55,16 @@ def write_experiment(
     return out / "experiment.toml"
 
 
-def _experiment(forms: Collection[FoundCohort], sources: Sequence[Path]) -> str:
+def _experiment(cohorts: Collection[FoundCohort], sources: Sequence[Path]) -> str:
     # Published scores are those of one attempt, unless the benchmark says otherwise.
     settings: Document = {"tasks": TASKS, "max_turns": 1}
-    for form in forms:
-        settings |= form.settings
+    for cohort in cohorts:
+        settings |= cohort.settings
     names = ", ".join(ascii(source.resolve().name)[1:-1] for source in sources)
     sections = [f"# Imported from {names}.\n{_lines(settings)}"]
-    for form in forms:
-        keys = form.keys | form.alone if len(forms) == 1 else form.keys
-        sections.append(f"[cohorts.{form.name}]\n{_lines(keys)}")
+    for cohort in cohorts:
+        keys = cohort.keys | cohort.alone if len(cohorts) == 1 else cohort.keys
+        sections.append(f"[cohorts.{cohort.name}]\n{_lines(keys)}")
     return "\n".join(sections)
 
 

@@ -152,6 +152,12 @@ def test_any_list_of_cases(tmp_path, task, fields):
     assert result.counts == {"python": 1, "c": 1} and "-field" in result.left_out[0][1]
 
 
+def test_cases_written_on_windows_give_every_language_the_same_lines(tmp_path):
+    record = {"id": "t", "description": "d", "input": "a\r\nb\r\n", "output": "2\r\n"}
+    task = imported(tmp_path, lines(tmp_path / "set", record))[1].plan.tasks["t"]
+    assert (task.stdin, task.expected_stdout) == ("a\nb\n", "2\n")
+
+
 def exercise(folder, files, **named):
     config = json.dumps({"files": named})
     for name, text in {".meta/config.json": config, ".docs/instructions.md": "Do", **files}.items():
