@@ -89,9 +89,15 @@ def _go_imports(found: re.Match[str]) -> str:
     return "\n".join(f"import {package}" for package in packages)
 
 
-def _go_tests(_program: str, task: Task) -> dict[str, str]:
+def _go_details(program: str, task: Task) -> dict[str, str]:
+    """An unused import is an error in Go, but the reply need not use those that it was given."""
+    used = set(re.findall(r"\b(\w++)\.\w", _GO.code(program + task.test)))
+    for path, name in re.findall(r'"((?:[\w.]++/)*+(\w++))"', task.prefix):
+        if name not in used:
+            program = program.replace(f'import "{path}"\n', "")
     names = re.findall(r"^func (Test\w*)\(\w+ \*testing\.T\)", task.test, re.MULTILINE)
-    return {"tests": "".join(f'{{Name: "{name}", F: {name}}}, ' for name in names)}
+    tests = "".join(f'{{Name: "{name}", F: {name}}}, ' for name in names)
+    return {"program": program, "tests": tests}
 
 
 _GO_HEAD = ((r"^package \w+.*", "package main"), (r"^import ?\(((?://.*+|[^()])*+)\)", _go_imports))
@@ -114,7 +120,7 @@ func main() {
 """,
     is_compiled=True,
     defines_once=True,
-    details=_go_tests,
+    details=_go_details,
 )
 
 
@@ -294,7 +300,7 @@ _PERL = Syntax(
     not_code=_LIKE_A_SHELL,
     rewrites=(
         (r"^__END__$[\s\S]*", ""),
-        (r"\b(unless *\(? *|if *\(? *(?:!|not) *)caller\b(?:\(0?\))?", r"\g<1>1"),
+        (r"\b(unless[ (]*+|if[ (]*+(?:!|not) *+)caller\b(?:\(0?\))?", r"\g<1>1"),
     ),
     # The program's documentation may run to its end, without a `=cut`.
     template="""BEGIN { unlink __FILE__ }

@@ -87,7 +87,7 @@ class Syntax:
 
     def renamed(self, text: str, name: str, new_name: str) -> str:
         """But not in comments and strings, nor as a field."""
-        code = self._code(text)
+        code = self.code(text)
         word = rf"(?<![\w.])(?<!::|->){re.escape(name)}(?![\w!])"
         return re.sub(word, lambda found: name if code[found.start()] == " " else new_name, text)
 
@@ -99,18 +99,18 @@ class Syntax:
         return test
 
     def _watched(self, test: str, program: str, task: Task) -> str:
-        watcher, code = self.watcher, self._code(program)
+        watcher, code = self.watcher, self.code(program)
         if not (watcher and re.search(watcher.equality, code)):
             return test
         # Without a prefix, the result's type is the reply's to choose.
-        types = made_up_types(code, self._code(task.prefix + test)) if task.prefix else []
-        watched = with_calls_watched(test, self._code(test), task.entry_point, watcher.comparison)
+        types = made_up_types(code, self.code(task.prefix + test)) if task.prefix else []
+        watched = with_calls_watched(test, self.code(test), task.entry_point, watcher.comparison)
         return watcher.code.replace("@TYPES@", " ".join(types)) + watched
 
     def _replaced_helpers(self, program: str, task: Task) -> str:
         """The functions of the prefix that the tests name, and that the reply defines anew."""
         prefix = _rewritten(task.prefix, self.rewrites)
-        code = self._code(prefix)
+        code = self.code(prefix)
         written = self._names(program)
         return "".join(
             prefix[start : start + len(code[start:end].rstrip())] + "\n"
@@ -119,7 +119,7 @@ class Syntax:
         )
 
     def _names(self, text: str) -> list[str]:
-        return [name for _, name in self._definitions(self._code(text))]
+        return [name for _, name in self._definitions(self.code(text))]
 
     def _definitions(self, code: str) -> list[tuple[int, str]]:
         """Where each function that is not indented starts, and its name."""
@@ -127,7 +127,7 @@ class Syntax:
         matches = re.finditer(rf"^(?=\S).*?(?:{pattern})", code, re.MULTILINE)
         return [(found.start(), "".join(found.groups(""))) for found in matches]
 
-    def _code(self, text: str) -> str:
+    def code(self, text: str) -> str:
         """With comments and strings blanked, and all else where it was."""
         pattern = re.compile(self.not_code, re.MULTILINE)
         return pattern.sub(lambda found: re.sub(".", " ", found[0]), text)
@@ -135,24 +135,24 @@ class Syntax:
     def _start(self, text: str, name: str) -> int | None:
         """Of the line on which the function is defined."""
         pattern = self.definition.replace("@NAME@", re.escape(name))
-        found = re.search(pattern, self._code(text), re.MULTILINE)
+        found = re.search(pattern, self.code(text), re.MULTILINE)
         return found and text.rfind("\n", 0, found.start()) + 1
 
     def _depth(self, text: str) -> int:
         """How many brackets it leaves open."""
         if not self.brackets:
             return 0
-        code = self._code(text)
+        code = self.code(text)
         return max(0, code.count(self.brackets[0]) - code.count(self.brackets[1]))
 
     def _has_ended(self, body: str) -> bool:
-        depths = [len(blanks) for blanks in _INDENTATION.findall(self._code(body))]
+        depths = [len(blanks) for blanks in _INDENTATION.findall(self.code(body))]
         return bool(depths) and min(depths) < depths[0]
 
     def _repeats(self, reply: str, given: str) -> bool:
         """Whether the reply holds its own copy of the given helpers."""
         helpers = self._without_openings(given)
-        return "".join(self._code(helpers).split()) in "".join(self._code(reply).split())
+        return "".join(self.code(helpers).split()) in "".join(self.code(reply).split())
 
     def _openings(self, text: str) -> str:
         statements = re.findall(rf"^(?:{self.opening})", text, re.MULTILINE)

@@ -285,6 +285,12 @@ TRIALS = {
         ),
     },
     "go": {
+        "unused-given-import": Trial(
+            "func TestIt(t *testing.T) { if twice(2) != 4 { t.Fail() } }",
+            "func twice(n int) int { return 2 * n }",
+            'import "os"\nfunc twice(n int) int { return 2 * n }',
+            'package main\nimport "math/bits"\nfunc twice(n int) int {',
+        ),
         "commented-imports": Trial(
             "func TestIt(t *testing.T) { if twice(2) != 4 { t.Fail() } }",
             'import (\n"fmt" // For Sprint().\n// "os"\n)\nimport "testing" // Given too.\n'
