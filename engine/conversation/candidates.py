@@ -49,7 +49,7 @@ class Candidate:
 
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
-        """Of neighbouring words and signs."""
+        """Each word or sign with the next. Blocks are compared by the pairs that they share."""
         return set(pairwise(_TOKEN.findall(self.code)))
 
     @cached_property
@@ -68,15 +68,15 @@ class Candidate:
 
     @cached_property
     def is_quote(self) -> bool:
-        """Of the whole of a text or of a small part. The greater part may be a repair."""
-        lines = lines_of(self._text)
+        """Whether it is all of a shown text, or under half. More than half may be a repair."""
+        lines = _distinct_lines(self._text)
         return any(
             lines == text or (lines < text and 2 * len(lines) < len(text)) for text in self._shown
         )
 
     @property
     def is_code(self) -> bool:
-        """Beyond doubt. Some languages have programs with no call or definition to be seen."""
+        """Only a yes is sure: some programs have no call or definition to be seen."""
         return bool(self.defines or self.calls)
 
     @property
@@ -96,14 +96,15 @@ class Candidate:
         )
 
     def share_in(self, other: "Candidate") -> float:
+        """How much of it the other holds, from 0 to 1."""
         return len(self.pairs & other.pairs) / (len(self.pairs) or 1)
 
 
 def candidates(blocks: Sequence[Block], shown: Sequence[str] = ()) -> list[Candidate]:
     read = min(_READ, _READ_IN_ALL // (len(blocks) or 1))
-    lines = [lines_of(text) for text in shown]
+    lines = [_distinct_lines(text) for text in shown]
     return [Candidate(block, lines, read) for block in blocks]
 
 
-def lines_of(text: str) -> frozenset[str]:
+def _distinct_lines(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(str.strip, text[:_READ].split("\n"))))

@@ -28,28 +28,31 @@ def program_among(
     return chosen.block
 
 
-def _likeliest(candidates: list[Candidate], cohort: Cohort, task: Task) -> list[Candidate]:
-    tags = {each: _standing(each, cohort) for each in candidates}
-    defined = {name for each in candidates if tags[each] != NOT_CODE for name in each.defines}
+def _likeliest(offered: list[Candidate], cohort: Cohort, task: Task) -> list[Candidate]:
+    standings = {each: _standing(each, cohort) for each in offered}
+    defined = {name for each in offered if standings[each] != NOT_CODE for name in each.defines}
     if task.prefix:
         defined.add(task.entry_point)
 
     def doubts(each: Candidate) -> tuple[int, ...]:
-        """The weightiest first."""
+        """Reasons not to take it, the weightiest first."""
         is_a_body = task.prefix and each.block.text.startswith((" ", "\t"))
+        is_only_usage = not (is_a_body or each.defines or defined.isdisjoint(each.calls))
+        defines_the_entry_point = task.entry_point in each.defines and not each.is_quote
+        names_the_entry_point = task.prefix or task.entry_point in each.block.text
         return (
-            tags[each] == NOT_CODE,
+            standings[each] == NOT_CODE,
             each.is_stub,
-            task.entry_point not in each.defines or each.is_quote,
-            not (is_a_body or each.defines or defined.isdisjoint(each.calls)),
-            not (task.prefix or task.entry_point in each.block.text),
-            tags[each],
+            not defines_the_entry_point,
+            is_only_usage,
+            not names_the_entry_point,
+            standings[each],
             each.is_quote,
         )
 
-    doubted = {each: doubts(each) for each in candidates}
+    doubted = {each: doubts(each) for each in offered}
     least = min(doubted.values())
-    return [each for each in candidates if doubted[each] == least]
+    return [each for each in offered if doubted[each] == least]
 
 
 def _standing(candidate: Candidate, cohort: Cohort) -> int:
@@ -62,27 +65,29 @@ def _standing(candidate: Candidate, cohort: Cohort) -> int:
 
 
 def _replaces(later: Candidate, chosen: Candidate, cohort: Cohort) -> bool:
+    """The first rule that fits decides, so the surest come first."""
     said = introduction(later.block.lead)
-    size = later.size / chosen.size
-    holds_it = chosen.share_in(later) >= 0.9
-    if later.is_data and not (chosen.is_data or holds_it):
-        return False
-    if later.calls & chosen.defines and not holds_it:
-        return said.is_final and size > 1
+    growth = later.size / chosen.size
+    holds_the_chosen = chosen.share_in(later) >= 0.9
+    is_output = later.is_data and not (chosen.is_data or holds_the_chosen)
+    is_usage = later.calls & chosen.defines and not holds_the_chosen
     is_a_translation = later.block.tag != chosen.block.tag and is_foreign(later.block.tag, cohort)
+    is_an_excerpt = growth < 0.7 and later.share_in(chosen) > 0.7
+    if is_output:
+        return False
+    if is_usage:
+        return said.is_final and growth > 1
     if is_a_translation and chosen.is_code:
         return False
-    if said.is_final:
-        return True
-    if said.is_option:
-        return False
-    if size >= 1.5 and _is_a_step_towards(chosen, later):
+    if said.is_final or said.is_option:
+        return said.is_final
+    if growth >= 1.5 and _is_a_step_towards(chosen, later):
         return not (said.is_faulty and chosen.defines)
-    if said.is_faulty or (size < 0.7 and later.share_in(chosen) > 0.7):
+    if said.is_faulty or is_an_excerpt:
         return False
-    if size >= 0.7 and _is_a_version_of(later, chosen) and not said.is_an_example:
+    if growth >= 0.7 and _is_a_version_of(later, chosen) and not said.is_an_example:
         return True
-    is_a_program = size >= 0.5 and (
+    is_a_program = growth >= 0.5 and (
         later.is_code or later.share_in(chosen) >= 0.2 or not (chosen.is_code or said.is_aside)
     )
     if said.retracts:
@@ -99,7 +104,7 @@ def _are_alike(later: Candidate, draft: Candidate) -> bool:
 
 def _is_a_version_of(later: Candidate, draft: Candidate) -> bool:
     """It defines all that the draft does, or else has much of its text."""
-    if later.calls < draft.calls:  # As does an example, which has a constant in place of input.
+    if later.calls < draft.calls:  # An example calls less, as a constant stands for its input.
         return False
     return draft.defines <= later.defines if draft.defines else draft.share_in(later) >= 0.4
 

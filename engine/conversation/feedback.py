@@ -31,9 +31,12 @@ def _explanation(verdict: Verdict, cohort: Cohort, task: Task, settings: Setting
     if verdict.error_class == "compiler_crash":
         # Its own words are about its own source, which the model cannot mend.
         return _joined(": ", "the compiler crashed on this program", step.limit)
+    # Only under a driver is a stage, or the visible case, hidden.
     has_driver = any(each.hidden and not each.case for each in verdict.steps)
     if cohort.tests == "shown" and (step.hidden or step.case is not None):
-        if step.case is None or (has_driver and not _is_guarded(task, cohort, settings)):
+        if step.case is None or (
+            has_driver and not _is_safe_to_show_expected(task, cohort, settings)
+        ):
             return _words_of_the_driver(step, cohort)
         tally = _tally(verdict) if settings.all_cases else None
         return _joined("\n", _whole_case(step, cohort, task), tally)
@@ -45,7 +48,7 @@ def _explanation(verdict: Verdict, cohort: Cohort, task: Task, settings: Setting
     if verdict.error_class != "output":
         return _why_it_failed(step, cohort)
     got = _quoted_output(step, task.expected_stdout)
-    if settings.show_expected or _is_guarded(task, cohort, settings):
+    if settings.show_expected or _is_safe_to_show_expected(task, cohort, settings):
         return f"expected {_quoted(task.expected_stdout)}, got {got}"
     return f"wrong output, got {got}"
 
@@ -83,7 +86,7 @@ def _tally(verdict: Verdict) -> str | None:
     return f"{passed} of {len(runs)} cases passed." if len(runs) > 1 else None
 
 
-def _is_guarded(task: Task, cohort: Cohort, settings: Settings) -> bool:
+def _is_safe_to_show_expected(task: Task, cohort: Cohort, settings: Settings) -> bool:
     """Whether printing the visible answer would surely fail. A checker might accept it."""
     rule = cohort.match or settings.match
     if not isinstance(rule, str):

@@ -81,9 +81,10 @@ def blocks_in(text: str, cohort: Cohort) -> list[Block]:
         closing = fences[at] if at < len(fences) else None
         start = closing.start if closing else len(text)
         code = text[opening.end : start]
+        # A fence that has a tag, or that repeats the opening one, opens the next block instead.
         is_opened_twice = not code and (len(fences) - at) % 2 == 0
         if closing and not (closing.is_tagged or is_opened_twice):
-            start, at = closing.end - len(closing.info) - 1, at + 1
+            start, at = closing.end - len(closing.info) - 1, at + 1  # Its `info` is prose.
         elif stuck := _CLOSED_AFTER_CODE.search(code):
             start, code = opening.end + stuck.end(), f"{code[: stuck.start()]}\n"
         # Some servers put a space before the whole reply.
@@ -130,8 +131,10 @@ def _first_of_the_reply(text: str, fences: list[_Fence]) -> int:
     """The number of the first fence that is in no string or comment of a bare program."""
     start = 0
     for at, fence in enumerate(fences):
-        if fence.start >= start and not (start := end_of_literal(text, start, fence.start)):
-            return at
+        if fence.start >= start:
+            start = end_of_literal(text, start, fence.start)
+            if not start:
+                return at
     return len(fences)
 
 
@@ -147,7 +150,7 @@ def _end_of_block(text: str, fences: list[_Fence], opened: int) -> int:
             return at
         if fence.start >= start and len(fence.margin.expandtabs(4)) <= deepest:
             start = end_of_literal(text, start, fence.start)
-            if not 0 < start <= fences[last].start:
+            if not start or start > fences[last].start:  # No literal outlasts the last fence.
                 return at
     return len(fences)
 

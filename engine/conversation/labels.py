@@ -92,7 +92,7 @@ def _named_in(sentence: str, names: Sequence[str]) -> list[str]:
 
 
 def _imports(block: Block, name: str) -> bool:
-    """If so, it is not that file, in whatever language the sentence is."""
+    """A block that imports a file is not that file, whatever the sentence before it says."""
     file = basename(name)
     imported = _WORD.findall(" ".join(_IMPORT.findall(block.text[:2000])))
     return not {file, file.rpartition(".")[0]}.isdisjoint(map(basename, imported))

@@ -15,7 +15,8 @@ _BARE_FENCE = re.compile(r"[`~]{3,9}+(?!\w)")
 _REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*+\Z")
 _A_SENTENCE = re.compile(r"\s*+[A-Z][a-z]*+(?:,? [\w'-]++){3,60}+\.\s*+")
 _END_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|<\||\Z)")
-_QUOTES = ('"', "'", "`")
+_STRING_QUOTES = ('"', "'")
+_QUOTES = (*_STRING_QUOTES, "`")
 _NEARBY = 200
 _LONGEST_BLOCK = 50_000
 
@@ -87,20 +88,23 @@ def _marks(text: str, *roles: Role) -> Iterator[_Mark]:
     if not marks.search(text):
         return
     role_of: dict[str, Role] = {each.lower(): role for role in roles for each in MARKERS[role]}
-    last = read = 0
+    last_close = read_to = 0
     is_fenced = text.lstrip(" ").startswith(("```", "~~~"))
     for found in islice(marks_and_fences.finditer(text), MOST_FENCES):
         if found[0].startswith("\n"):
             is_fenced = not is_fenced
             continue
-        line = text[max(last, found.start() - _NEARBY) : found.start()].rpartition("\n")[2]
+        line = text[max(last_close, found.start() - _NEARBY) : found.start()].rpartition("\n")[2]
         role = role_of[found[0].lower()]
-        literal_end = read if read > found.start() else end_of_literal(text, read, found.start())
-        read = literal_end or found.end()
+        is_in_the_same_literal = read_to > found.start()
+        literal_end = (
+            read_to if is_in_the_same_literal else end_of_literal(text, read_to, found.start())
+        )
+        read_to = literal_end or found.end()
         yield _Mark(found.start(), found.end(), role, line, is_fenced, bool(literal_end))
-        if role.endswith("closes") and not line.endswith(_QUOTES[:2]):
+        if role.endswith("closes") and not line.endswith(_STRING_QUOTES):
             # Reasoning often leaves a fence open.
-            last, is_fenced = found.end(), text.startswith("```", found.end())
+            last_close, is_fenced = found.end(), text.startswith("```", found.end())
 
 
 @cache
@@ -116,7 +120,7 @@ def _patterns(*roles: Role) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def _is_only_mentioned(text: str, mark: _Mark) -> bool:
-    """Of a mark that closes reasoning which was never opened."""
+    """Whether a mark that would close reasoning, though none was opened, is merely named."""
     line = mark.line
     if not line.strip():
         return mark.is_in_a_literal
@@ -139,7 +143,7 @@ def _is_an_end(text: str, mark: _Mark, *, is_awaited: bool = False) -> bool:
 
 
 def _is_closed_after(text: str, mark: _Mark) -> bool:
-    """Of the block around it. A fence with a tag opens another."""
+    """Whether the block around the mark is closed. A fence with a tag opens another instead."""
     found = (text.find(fence, mark.end, mark.end + _LONGEST_BLOCK) for fence in ("```", "~~~"))
     fences = [at for at in found if at >= 0]
     return bool(fences and _BARE_FENCE.match(text, min(fences)))

@@ -24,7 +24,7 @@ def stripped(diagnostic: str, cohort: Cohort, *, from_a_run: bool = False) -> st
 
 
 def _is_ailang(cohort: Cohort) -> bool:
-    """No key marks these cohorts, so a copy of the original experiment of any age is known."""
+    """Known by their extension or tool, since old copies of the experiment have no key for it."""
     tools = (stage.command[0] for stage in cohort.stages)
     return cohort.extension in _AILANG_EXTENSIONS or "{ail}" in tools
 
