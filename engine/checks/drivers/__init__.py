@@ -70,7 +70,10 @@ def _objection_to_a_function(task: Task, cohort: Cohort) -> Objection | None:
     for key in ("expected_stdout", "cases", "solution_files"):
         if getattr(task, key):
             return Objection(key, "has no use beside `test`. Remove one of them.")
-    if cohort.extension == "py" and (name := idle_test(task.test)):
+    is_python = cohort.extension == "py"  # Only its tests can be handed the function.
+    if not is_python and task.entry_point.rpartition(".")[2] not in task.prefix + task.test:
+        return Objection("entry_point", "is in neither `prefix` nor `test`. Check its spelling.")
+    if is_python and (name := idle_test(task.test)):
         return Objection(
             "test",
             f"defines {name}, which nothing would run. Call it, or put the tests in "

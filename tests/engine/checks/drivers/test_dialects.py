@@ -411,3 +411,9 @@ def test_right_is_told_from_wrong(tmp_path, language):
     checks = study.run("--max-turns", 1).checks()
     failures = {check["conversation"][2] for check in checks if "feedback" in check}
     assert failures == {f"{name}-wrong" for name in trials}, checks
+
+
+def test_a_misspelt_entry_point_is_refused(study):
+    study.settings["cohorts"] = {"c": {"language": "c"}}
+    study.task("t", C_TWICE, entry_point="Twice", test=C_EXITS, expected_stdout=None)
+    assert "`entry_point` is in neither" in study.refusal()
