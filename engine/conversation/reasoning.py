@@ -10,6 +10,13 @@ from .fences import MOST_FENCES
 from .literals import end_of_literal
 from .markers import MARKERS, Role
 
+# Most replies have no mark, which this tells far sooner than the whole patterns compile.
+_START_OF_A_MARK = re.compile(
+    "[{}](?ai:{})".format(
+        "".join({re.escape(marker[0]) for row in MARKERS.values() for marker in row}),
+        "|".join({re.escape(marker[1:3]) for row in MARKERS.values() for marker in row}),
+    )
+)
 _FENCE = r"\n[ \t]*+(?:```|~~~)"
 _BARE_FENCE = re.compile(r"[`~]{3,9}+(?!\w)")
 _REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*+\Z")
@@ -84,13 +91,12 @@ def _first_turn(content: str) -> str:
 
 
 def _marks(text: str, *roles: Role) -> Iterator[_Mark]:
-    marks, marks_and_fences = _patterns(*roles)
-    if not marks.search(text):
+    if not _START_OF_A_MARK.search(text):
         return
     role_of: dict[str, Role] = {each.lower(): role for role in roles for each in MARKERS[role]}
     last_close = read_to = 0
     is_fenced = text.lstrip(" ").startswith(("```", "~~~"))
-    for found in islice(marks_and_fences.finditer(text), MOST_FENCES):
+    for found in islice(_marks_and_fences(*roles).finditer(text), MOST_FENCES):
         if found[0].startswith("\n"):
             is_fenced = not is_fenced
             continue
@@ -108,15 +114,14 @@ def _marks(text: str, *roles: Role) -> Iterator[_Mark]:
 
 
 @cache
-def _patterns(*roles: Role) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _marks_and_fences(*roles: Role) -> re.Pattern[str]:
     """Grouped by their first character, so that a search skips quickly over other text."""
     markers = [marker for role in roles for marker in MARKERS[role]]
     groups: list[str] = []
     for first in dict.fromkeys(marker[0] for marker in markers):
         rests = "|".join(re.escape(marker[1:]) for marker in markers if marker[0] == first)
         groups.append(rf"{re.escape(first)}(?=[^<\[\s]{{3}})(?ai:{rests})")
-    marks = "|".join(groups)
-    return re.compile(marks), re.compile(f"{marks}|{_FENCE}")
+    return re.compile("|".join((*groups, _FENCE)))
 
 
 def _is_only_mentioned(text: str, mark: _Mark) -> bool:

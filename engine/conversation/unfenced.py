@@ -31,14 +31,16 @@ _ENTITY = re.compile("|".join(_ENTITIES))
 
 def unfenced_blocks(text: str) -> list[Block]:
     """A reply that marks no code is one block."""
-    in_html = _among_prose(text, _HTML, _unescaped)
+    start = text.lstrip("\n")
+    if _NOT_PROSE.match(start) and not start.startswith((" ", "\t", "<", "`")):
+        return [Block(text)]
+    in_html = _among_prose(text, _HTML, _unescaped) if "<pre" in text or "<code" in text else []
     return in_html or _indented(text) or _inline(text) or [Block(text)]
 
 
 def _indented(text: str) -> list[Block]:
     """Some languages are written in sentences, so a block must be introduced or plainly code."""
-    blocks = _among_prose(text, _INDENTED, _dedented)
-    if not (blocks and _SENTENCE.search(text)):
+    if not (_SENTENCE.search(text) and (blocks := _among_prose(text, _INDENTED, _dedented))):
         return []
     is_introduced = blocks[0].lead.rstrip("*\n ").endswith((":", "\uff1a"))
     return blocks if is_introduced or _plainly_code(blocks) else []
@@ -58,8 +60,9 @@ def _among_prose(text: str, markup: re.Pattern[str], read: Callable[[str], str])
         code = read(found["code"]).strip("\n")
         blocks.append(Block(f"{code}\n", lead=text[start : found.start()]))
         start = found.end()
+    # A word stands in for each block, so that a sentence may begin with one.
     rest = "Code".join([*(block.lead for block in blocks), text[start:]])
-    return [] if _NOT_PROSE.search(rest) else blocks
+    return [] if blocks and _NOT_PROSE.search(rest) else blocks
 
 
 def _plainly_code(blocks: list[Block]) -> list[Block]:
