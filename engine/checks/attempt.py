@@ -11,14 +11,15 @@ from attrs import evolve
 from ...events.cohort import Cohort, Command
 from ...events.task import Case
 from ...events.types import Step
-from ..sandbox.interface import Denial, Finished, Sandbox, Workspace
+from ..sandbox.interface import CANNOT_EXECUTE, Denial, Finished, Sandbox, Workspace
 from ..toolchains.resolved import ResolvedCohort, WorkerSetup, stamp
 from . import blame
 from .interface import CheckFault, Job, Verdict
 from .matching import matches
 
 KEPT_OUTPUT = 64 << 10  # Bytes of each stream that go into the log.
-_CANNOT_EXECUTE = 126
+# Why a file may not start, where the fault lies in the file or in its `#!` line.
+_UNFIT = ("ENOENT", "ENOEXEC", "EACCES", "ENOTDIR", "EISDIR", "ELOOP", "ELIBBAD", "ENAMETOOLONG")
 _HEADERS = (".h", ".hpp")
 # Their interpreters open a script for the last time before they run it. `go run`, say, does not.
 _SCRIPTS = (".py", ".js", ".cjs", ".mjs", ".rb", ".sh", ".bash", ".lua", ".pl", ".php")
@@ -198,11 +199,11 @@ class Attempt:
             finished = work.run(command, timeout, stdin, drivers)
         except OSError as error:
             detail = f"cannot start {command[0]}: {error.strerror}"
-            is_unfit = error.errno in (errno.ENOENT, errno.ENOEXEC, errno.EACCES)
+            is_unfit = errno.errorcode.get(error.errno or 0) in _UNFIT
             if not is_unfit or os.path.isabs(command[0]):
                 raise self._not_measured("toolchain_fault", detail) from error
             self._is_unbuilt = not work.has(command[0])
-            return Finished(_CANNOT_EXECUTE, b"", detail.encode(), None, 0, had_helpers=False)
+            return Finished(CANNOT_EXECUTE, b"", detail.encode(), None, 0, had_helpers=False)
         self.denied += finished.denied
         return finished
 

@@ -44,8 +44,9 @@ _UNCAUGHT = (
 )
 _INTERNAL_ERROR = r"(?m)^(\S+: )*internal compiler error"
 _FAILED_ASSERTION = r"(?m)^\S*AssertionError|^assertion .*failed"
+_REFUSAL = r"Permission denied|not permitted|Read-only file|AccessDenied|EACCES"
 # The host's temporary folders are out of sight, so their files are missing rather than denied.
-_REFUSAL = r"Permission denied|not permitted|Read-only file|AccessDenied|EACCES|/tmp/|/dev/shm/"
+_OUT_OF_SIGHT = r"/tmp/|/dev/shm/"
 # A running program reaches these through its libraries, as when it looks up a host name.
 _OF_THE_SYSTEM = ("etc", "var", "run", "sys", "dev")
 
@@ -106,7 +107,7 @@ def match_broke(ruling: Step, judged: bytes) -> bool:
 
 def speaks_of_a_refusal(step: Step) -> bool:
     """A reason to check again and watch the system calls, and no more than that."""
-    return bool(re.search(_REFUSAL, step.diagnostic))
+    return bool(re.search(f"{_REFUSAL}|{_OUT_OF_SIGHT}", step.diagnostic))
 
 
 def is_the_tools_need(denial: Denial, step: Step, program: str) -> bool:
@@ -116,6 +117,8 @@ def is_the_tools_need(denial: Denial, step: Step, program: str) -> bool:
     leads_there = (f"/{top}", f"{top}/", "../", "/*/")
     if not path.startswith("/") or not below or any(way in program for way in leads_there):
         return False
+    if not (re.search(_REFUSAL, step.diagnostic) or os.path.basename(path) in step.diagnostic):
+        return False  # It failed for another reason.
     is_only_a_tool = step.case is None and not step.hidden
     return is_only_a_tool or top not in _OF_THE_SYSTEM
 

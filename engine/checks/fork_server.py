@@ -9,13 +9,16 @@ import os
 import signal
 import socket
 import sys
+import traceback
 from contextlib import suppress
+from pickle import UnpicklingError
 
 from ..sandbox.process import end_children
 from ..sandbox.scratch import remove
 from .worker import work
 
 _LONGEST_PATH = 4096
+_HANG_UPS = (EOFError, ConnectionError, UnpicklingError)
 
 
 def serve(requests: socket.socket) -> None:
@@ -29,8 +32,9 @@ def serve(requests: socket.socket) -> None:
             break
         folder = os.fsdecode(path)
         sweep_folder = os.path.dirname(folder)
-        if not os.fork():
-            _become_worker(folder, channels[0])
+        with suppress(OSError):  # The harness finds the channel closed, and asks again.
+            if not os.fork():
+                _become_worker(folder, channels[0])
         os.close(channels[0])
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     with suppress(ChildProcessError):
@@ -47,6 +51,10 @@ def _become_worker(folder: str, channel: int) -> None:
         os.dup2(channel, 0)
         os.close(channel)
         work(folder, open(0, "rb"), open(0, "wb"))  # noqa: SIM115 (they last as long as the process)
+    except _HANG_UPS:
+        pass
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(0)
 

@@ -22,7 +22,7 @@ from . import blame
 from .interface import Checker, CheckFault, Job, Outcome, Verdict
 
 NO_TASK = ""  # The task of a baseline that is a preset's own program.
-_PATIENCE = 16  # Checks for each slot that may begin while a failure waits for a free core.
+_MOST_OVERTAKING = 16  # Checks for each slot that may begin while a failure waits for a free core.
 
 
 def baseline_job(plan: Plan, cohort: str, baseline: Baseline) -> Job:
@@ -87,7 +87,7 @@ class HealthCheck:
                 cohort: held
                 for cohort, held in self._held.items()
                 if held and cohort not in self._probing
-                if self._running <= slots or self._begun - held[0].begun > _PATIENCE * slots
+                if self._running <= slots or self._begun - held[0].begun > _MOST_OVERTAKING * slots
             }
             for cohort in due:
                 self._probing.add(cohort)

@@ -14,7 +14,7 @@ from typing import Any
 from attrs import evolve
 
 from ...events.errors import InputError
-from ..sandbox.environment import require_room
+from ..sandbox.environment import disk_share, require_room
 from ..sandbox.scratch import remove
 from ..toolchains.resolution import LocalToolchains
 from ..toolchains.resolved import Setup, WorkerSetup
@@ -24,7 +24,9 @@ from .warming import Warmer
 
 _DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
 _ATTEMPTS = 3  # For a job whose worker dies.
-_LOST = CheckFault("harness_fault", "a worker process died each time it tried this", general=False)
+_LOST = CheckFault(
+    "harness_fault", "a worker process died, or started amiss, each time", general=False
+)
 
 Conditions = tuple[tuple[str, ...], dict[str, str]]  # The protections, and the environment.
 
@@ -41,22 +43,21 @@ class LocalChecker:
         require_room(setup.settings.limits, self.slots)
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(self.slots * _DEPTH, "check")
-        self._folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
         self._numbers = count()
         self._apart: list[_Worker] = []  # Each of these is there for one job.
-        self._workers: list[_Worker] = []
         self._server = launch()  # First, so that it loads while we look for the toolchains.
         try:
             found = LocalToolchains(setup)
+            self._folder = os.path.realpath(tempfile.mkdtemp(prefix="xmodel-"))
             self._warmer = Warmer(found.worker_setup, self._folder)
         except BaseException:
-            self.close()
+            self._server.close()
             raise
         self.toolchains, self.ail = found.toolchains, found.ail
         self._setup = self._warmer.worker_setup
-        self._conditions: Conditions | None = None
-        self._workers.append(self._new_worker(self._setup))
-        self._pool.submit(self._workers[0].set_up)
+        self._disk_share = disk_share(self._folder, self.slots)
+        self._workers = [self._new_worker(self._setup)]
+        self._conditions = self._pool.submit(self._workers[0].set_up)
 
     def protections(self) -> tuple[str, ...]:
         return self._in_force()[0]
@@ -79,17 +80,17 @@ class LocalChecker:
         remove(self._folder)
 
     def _in_force(self) -> Conditions:
-        if self._conditions is None:
-            answer = self._workers[0].set_up()
-            if isinstance(answer, CheckFault):
-                raise _unconfinable(answer.detail)
-            self._conditions = answer
-        return self._conditions
+        answer = self._conditions.result()
+        if not isinstance(answer, CheckFault):
+            return answer
+        if self._setup.confined and answer is not _LOST:
+            raise _unconfinable(answer.detail)
+        raise InputError(f"cannot start a process to check programs: {answer.detail}")
 
     def _check(self, job: Job) -> Outcome:
-        is_freed = job.trusted and self._setup.confined
-        setup = evolve(self._setup, confined=False) if is_freed else self._setup
-        outcome = self._check_apart(job, setup) if is_freed else self._check_in_turn(job)
+        is_let_out = job.trusted and self._setup.confined
+        setup = evolve(self._setup, confined=False) if is_let_out else self._setup
+        outcome = self._check_apart(job, setup) if is_let_out else self._check_in_turn(job)
         for _ in range(_ATTEMPTS - 1):
             if outcome is _LOST:  # Apart, so that a job that kills workers takes no other along.
                 outcome = self._check_apart(job, setup)
@@ -103,12 +104,13 @@ class LocalChecker:
                 self._workers.append(self._new_worker(self._setup))
             worker = min(self._workers, key=lambda each: each.load)
             worker.load += 1
-        outcome = worker.check(job)
+        outcome = self._check_with(worker, job)
         with self._lock:
             worker.load -= 1
-            if outcome is _LOST and worker in self._workers:
+            if is_dead := outcome is _LOST and worker in self._workers:
                 self._workers.remove(worker)
-                worker.close()
+        if is_dead:
+            worker.discard()
         return outcome
 
     def _check_apart(self, job: Job, setup: WorkerSetup) -> Outcome:
@@ -117,26 +119,33 @@ class LocalChecker:
                 return _LOST
             self._apart.append(worker := self._new_worker(setup))
         try:
-            return worker.check(job)
+            return self._check_with(worker, job)
         finally:
-            worker.close()
-            remove(worker.folder)
+            worker.discard()
             with self._lock:
                 self._apart.remove(worker)
+
+    def _check_with(self, worker: "_Worker", job: Job) -> Outcome:
+        """The log has the first worker's conditions, so no other's verdicts may count."""
+        conditions = worker.set_up()
+        if isinstance(conditions, CheckFault):
+            return conditions
+        is_alike = job.trusted or conditions == self._conditions.result()
+        return worker.ask(job) if is_alike else _LOST
 
     def _new_worker(self, setup: WorkerSetup) -> "_Worker":
         if self._server.process.poll() is not None:
             self._server.close()
             self._server = launch()
         folder = os.path.join(self._folder, f"worker{next(self._numbers)}")
-        return _Worker(self._server.new_worker(folder), folder, (setup, self.slots))
+        return _Worker(self._server.new_worker(folder), folder, (setup, self._disk_share))
 
 
 class _Worker:
-    """`terms` are the first thing that it is told: its setup, and the number of workers."""
+    """`terms` are the first thing that it is told: its setup, and its share of the disk."""
 
     def __init__(self, channel: socket.socket, folder: str, terms: tuple[WorkerSetup, int]) -> None:
-        self.folder, self._channel, self._terms = folder, channel, terms
+        self._folder, self._channel, self._terms = folder, channel, terms
         self._answers = open(os.dup(channel.fileno()), "rb")  # noqa: SIM115 (`close` does it)
         self._setting_up, self._sending, self._receiving = (threading.Lock() for _ in range(3))
         self._conditions: Conditions | CheckFault | None = None
@@ -144,12 +153,8 @@ class _Worker:
 
     def set_up(self) -> Conditions | CheckFault:
         with self._setting_up:
-            answer = self._conditions = self._conditions or self._ask(self._terms)
+            answer = self._conditions = self._conditions or self.ask(self._terms)
         return answer
-
-    def check(self, job: Job) -> Outcome:
-        answer = self.set_up()
-        return answer if isinstance(answer, CheckFault) else self._ask(job)
 
     def close(self) -> None:
         """It abandons its check, and whoever waits for an answer finds it lost."""
@@ -158,7 +163,12 @@ class _Worker:
         self._channel.close()
         self._answers.close()
 
-    def _ask(self, question: object) -> Any:
+    def discard(self) -> None:
+        """For one that is idle or dead."""
+        self.close()
+        remove(self._folder)
+
+    def ask(self, question: object) -> Any:
         """Answers come in the order of the questions, so one lock is taken inside the other."""
         try:
             with self._sending:

@@ -1,6 +1,6 @@
 """A long-lived process that checks one program at a time, until the harness hangs up.
 
-It reads pickles: a WorkerSetup with the number of workers, and then jobs. It answers each.
+It reads pickles: a WorkerSetup with its share of the disk, and then jobs. It answers each.
 """
 
 import os
@@ -29,11 +29,11 @@ def work(folder: str, questions: BinaryIO, answers: BinaryIO) -> None:
         answers.flush()
 
     setup: WorkerSetup
-    setup, workers = pickle.load(questions)
+    setup, disk_share = pickle.load(questions)
     try:
-        require_room(setup.settings.limits, workers)  # We may predate the harness's call.
+        require_room(setup.settings.limits, workers=1)  # We may predate the harness's call.
         needed = _needed_paths(setup) if setup.confined else None
-        layout, limits = settle(folder, setup.settings.limits, workers, needed)
+        layout, limits = settle(folder, setup.settings.limits, disk_share, needed)
         machine = Machine(layout, limits, setup.confined, setup.probes)
         protections = machine.protections(each.access for each in setup.resolved)
     except Exception as error:

@@ -22,13 +22,18 @@ def descendants() -> list[psutil.Process]:
 
 
 class Census:
-    """`disk_used` counts the bytes in the command's folders."""
+    """`disk_used` counts the bytes in the command's folders, and all those on `counted_device`."""
 
     def __init__(
-        self, limits: Limits, timeout: float, disk_used: Callable[[], int], clock: Clock
+        self,
+        limits: Limits,
+        timeout: float,
+        disk_used: Callable[[], int],
+        clock: Clock,
+        counted_device: int | None = None,
     ) -> None:
         self._limits, self._timeout, self._disk_used = limits, timeout, disk_used
-        self._clock = clock
+        self._clock, self._counted_device = clock, counted_device
         self._elapsed = 0.0
         self.slept = False
 
@@ -46,9 +51,19 @@ class Census:
         # The second sum is slower, but counts only once what forked processes share.
         if all(_total(size, processes) > limits.memory_mb * MB for size in (_resident, _own_share)):
             return f"more than {limits.memory_mb} MB of memory"
-        if self._disk_used() + _total(_deleted_but_open, processes) > limits.disk_mb * MB:
+        if self._disk_used() + self._deleted_but_open(processes) > limits.disk_mb * MB:
             return f"more than {limits.disk_mb} MB of files"
         return None
+
+    def _deleted_but_open(self, processes: list[psutil.Process]) -> int:
+        """Each file counts once, however many hold it."""
+        sizes: dict[tuple[int, int], int] = {}
+        for path in (path for each in processes for path in glob(f"/proc/{each.pid}/fd/*")):
+            with suppress(OSError):
+                file = os.stat(path)
+                if file.st_nlink == 0 and file.st_dev != self._counted_device:
+                    sizes[file.st_dev, file.st_ino] = file.st_blocks * BLOCK
+        return sum(sizes.values())
 
 
 def _total(size: Callable[[psutil.Process], int], processes: list[psutil.Process]) -> int:
@@ -67,8 +82,3 @@ def _own_share(process: psutil.Process) -> int:
     with suppress(psutil.AccessDenied, AttributeError):  # Only Linux tells.
         return process.memory_full_info().pss
     return _resident(process)
-
-
-def _deleted_but_open(process: psutil.Process) -> int:
-    files = [os.stat(path) for path in glob(f"/proc/{process.pid}/fd/*")]
-    return sum(file.st_blocks * BLOCK for file in files if file.st_nlink == 0)

@@ -34,7 +34,7 @@ _CALLS_ON_A_PROCESS = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"),
     *("pidfd_open", "prlimit64"),
 )
-_NAMES_ON_A_NETWORK = ("/etc/hosts", "/etc/services", "/etc/protocols")
+_NAMES_ON_A_NETWORK = ("/etc/hosts", "/etc/services")
 _EVERYONE = -1
 _TRACE_ME = 0
 _SOCKET_TYPE = 0xF

@@ -12,6 +12,7 @@ _NO_NAMESPACES = (
     "That takes user namespaces, which this machine forbids. docs/reference/confinement.md says "
     "how to allow them."
 )
+_OPTIONAL_CACHE = "/__pycache__"  # Python does without it, and says nothing.
 _MOST_KEPT = 200
 
 
@@ -31,7 +32,7 @@ class Denials:
         self._note(Denial(what, _NO_NAMESPACES, ordinary=True))
 
     def note_writing(self, path: str) -> None:
-        if not path.startswith("/") or path.startswith("/proc/"):
+        if not path.startswith("/") or path.startswith("/proc/") or _OPTIONAL_CACHE in path:
             return
         if is_within(path, self._writable) and not self._is_hidden(os.path.dirname(path)):
             return

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import sys
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ PINNED = {
 }
 _OPEN_FILES = 4096
 _LEAST_OPEN_FILES = 40
+_LEAST_DISK_MB = 8
 _LIFTED = {
     "address_space": resource.RLIMIT_AS,
     "heap": resource.RLIMIT_DATA,
@@ -47,6 +49,12 @@ def require_room(limits: Limits, workers: int) -> None:
                 f"is {hard // 1024} KB (`ulimit -Hs`). Start from a shell without that limit, or "
                 "set `stack_mb` under [limits] to no more than it."
             ) from None
+
+
+def disk_share(folder: str, workers: int) -> int:
+    """So that no runaway writer fills the disk for another. It is rounded, to vary seldom."""
+    megabytes = max(shutil.disk_usage(folder).free // MB // (workers + 1), _LEAST_DISK_MB)
+    return 1 << (megabytes.bit_length() - 1)
 
 
 def pin(limits: Limits) -> dict[str, str]:

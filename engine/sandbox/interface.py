@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from ...events.cohort import Command
 from .access import Access
 
+CANNOT_EXECUTE = 126  # The status that a shell gives.
 CACHE = "{cache}"  # In a cohort, a folder for build caches that lasts as long as the sweep.
 
 

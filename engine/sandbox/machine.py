@@ -29,7 +29,7 @@ class Machine:
     ) -> None:
         self._layout, self._confined, self._probes = layout, confined, probes
         self.environment = pin(limits)
-        self._runner = Runner(limits)
+        self._runner = Runner(limits, layout)
         self._scratches = [Scratch(os.path.join(layout.scratches, name)) for name in SCRATCH_NAMES]
         self._temporary = [Scratch(path, kept) for path, kept in layout.temporary.items()]
         self._depth = 0

@@ -11,7 +11,7 @@ from . import kernel
 from .layout import SCRATCH_NAMES, TEMPORARY, Layout
 from .scratch import SMALLEST_FILE
 
-_HOST, _ROOM, _SCRATCHES = "/dev/host", "/dev/xmodel", "/tmp/xmodel"
+_HOST, _ROOM, _SCRATCHES = "/dev/host", "/dev/xmodel", "/tmp/xmodel-scratch"
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 from ...events.cohort import Command
 from ...events.plan import Limits
 from .environment import MB
-from .interface import Finished
+from .interface import CANNOT_EXECUTE, Finished
+from .layout import Layout
 
 if TYPE_CHECKING:
     from .census import Census
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 _CHUNK = 1 << 16
 _CENSUS_INTERVAL = 0.05
 _FROM_HARNESS = 0  # The worker's stdin, which hangs up when the harness is done or dies.
-_CANNOT_EXECUTE = 126
 _FASTEST_WRITING = 20_000  # MB a second.
 # Any of these may be ignored here: by Python, or by whatever started the harness, such as nohup.
 _SIGNALS = tuple(map(int, signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}))
@@ -35,8 +35,9 @@ _SIGNALS = tuple(map(int, signal.valid_signals() - {signal.SIGKILL, signal.SIGST
 class Runner:
     """One to a process, whose working folder is the command's and whose limits it inherits."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, layout: Layout) -> None:
         self._limits = limits
+        self._own_device = os.stat(layout.room).st_dev if layout.has_namespaces else None
         self._child_ended, alarm = os.pipe()
         os.set_blocking(alarm, False)
         signal.signal(signal.SIGCHLD, lambda _signal, _frame: None)
@@ -122,7 +123,7 @@ class Runner:
         except OSError as error:
             os.write(2, os.fsencode(f"cannot start {command[0]}: {error.strerror}"))
         finally:
-            os._exit(_CANNOT_EXECUTE)
+            os._exit(CANNOT_EXECUTE)
 
     def _watch(
         self,
@@ -169,7 +170,8 @@ class Runner:
         from .census import Census  # Slow to import, and quick commands need none.
         from .clock import Clock
 
-        return Census(self._limits, timeout, disk_used, Clock(guard.is_asked) if guard else Clock())
+        clock = Clock(guard.is_asked) if guard else Clock()
+        return Census(self._limits, timeout, disk_used, clock, self._own_device)
 
     def _collect(self, command: int) -> Finished | None:
         """Collect the dead, which would else count as processes, until the command is one."""
@@ -248,9 +250,16 @@ def end_children() -> None:
                 continue
             from .census import descendants
 
-            for process in descendants():
-                with suppress(ProcessLookupError, PermissionError):
-                    # By group, which also catches a child that is being forked just now.
-                    group = os.getpgid(process.pid)
-                    os.kill(process.pid if group == os.getpgrp() else -group, signal.SIGKILL)
+            if not sum(_kill(process.pid) for process in descendants()):
+                return
             time.sleep(0.001)
+
+
+def _kill(pid: int) -> bool:
+    """False if we may not, as where an unconfined program has become another user."""
+    try:
+        group = os.getpgid(pid)  # Its group also holds a child that is being forked just now.
+        os.kill(pid if group == os.getpgrp() else -group, signal.SIGKILL)
+    except (ProcessLookupError, PermissionError) as error:
+        return isinstance(error, ProcessLookupError)
+    return True

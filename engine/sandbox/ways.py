@@ -1,7 +1,6 @@
 """Choosing the way of confinement: with namespaces wherever the machine allows them."""
 
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Iterable
@@ -13,7 +12,6 @@ from .environment import MB
 from .layout import Layout, on_disk
 
 _SPARE_MB = 256  # In memory, beside a check's own files: its input, and a `match` command's.
-_LEAST_DISK_MB = 8
 _BLIND = (
     "it forbids user namespaces and seccomp listeners both, so a correct program could be denied "
     "/tmp unseen and be scored as failed. docs/reference/confinement.md says how to allow "
@@ -22,11 +20,11 @@ _BLIND = (
 
 
 def settle(
-    folder: str, limits: Limits, workers: int, needed: Iterable[str] | None
+    folder: str, limits: Limits, share_mb: int, needed: Iterable[str] | None
 ) -> tuple[Layout, Limits]:
     """Make this process a worker. `needed` are the paths that confined commands use, if any.
 
-    Returns the limits that hold here.
+    Returns the limits that hold here. Without namespaces, it has `share_mb` of the disk at most.
     """
     os.mkdir(folder)
     layout = None
@@ -43,10 +41,4 @@ def settle(
         kernel.hide_own_memory()
     if layout:
         return layout, limits
-    return on_disk(folder), evolve(limits, disk_mb=min(limits.disk_mb, _share(folder, workers)))
-
-
-def _share(folder: str, workers: int) -> int:
-    """So that no runaway writer fills the disk for another. It is rounded, to vary seldom."""
-    megabytes = max(shutil.disk_usage(folder).free // MB // (workers + 1), _LEAST_DISK_MB)
-    return 1 << (megabytes.bit_length() - 1)
+    return on_disk(folder), evolve(limits, disk_mb=min(limits.disk_mb, share_mb))

@@ -24,7 +24,7 @@ _VERSION_MANAGERS = ("pyenv", "rbenv", "nodenv", "asdf", "mise")
 _ABSOLUTE_PATH = re.compile(r"""'(/[^'\n]+)'|"(/[^"\n]+)"|(?<![\w}.)])(/[^\s'";]+)""")
 _THROUGH_ENV = re.compile(r"#!\s*\S*/env\s+(?:-\S+\s+)*(\S+)")
 _SCRIPT_HEAD = 8192
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 def harmless_environment() -> dict[str, str]:
@@ -41,7 +41,7 @@ def output_of(command: Command, env: dict[str, str], cwd: Path | None = None) ->
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -13,6 +13,7 @@ from ...events.log import LOG_NAME
 from ...events.types import Toolchain
 from ..paths import package_folder
 from ..sandbox.access import allow
+from ..sandbox.interface import CACHE
 from . import discovery
 from .ail import INTERNAL_ERROR, Ail, find_ail
 from .fingerprint import content_hash, files_under
@@ -21,7 +22,6 @@ from .presets import load_preset
 from .resolved import ResolvedCohort, Setup, WorkerSetup, stamp
 
 _JUDGE = "(match)"
-_CACHE = "{cache}"  # The sandbox provides this folder, and fills it in.
 _JUDGE_FILES = ("input", "expected", "actual")
 _JUDGE_TIMEOUT = 60
 _BESIDE_THE_EXPERIMENT = re.compile(r"\{here\}/[^:]*")
@@ -119,7 +119,7 @@ class LocalToolchains:
 
     def _require_the_folder(self, cohort: Cohort, words: list[str]) -> None:
         paths = (*cohort.uses, *cohort.writable)
-        is_relative = any(not path.startswith(("/", "~/", _CACHE)) for path in paths)
+        is_relative = any(not path.startswith(("/", "~/", CACHE)) for path in paths)
         if (is_relative or any("{here}" in word for word in words)) and not self._here.is_dir():
             raise InputError(
                 f"it needs the experiment's folder, which has moved from {self._here}. "
@@ -200,7 +200,7 @@ class LocalToolchains:
         return used
 
     def _writable(self, cohort: Cohort) -> list[Path]:
-        labels = (label for label in cohort.writable if not label.startswith(_CACHE))
+        labels = (label for label in cohort.writable if not label.startswith(CACHE))
         folders = [(self._here / self._expand(label)).resolve() for label in labels]
         for folder in folders:
             if any(secret.is_relative_to(folder) for secret in self._private):

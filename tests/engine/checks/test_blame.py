@@ -132,3 +132,21 @@ def test_an_uncaught_exception_in_the_match_command_is_its_own_fault(study):
     run = study.run("--max-turns", 1, expect=1)
     assert run.column("final_status") == ["green", *["turn_limit"] * 3, "unfinished"]
     assert "ValueError" in run.stderr
+
+
+def test_a_first_line_that_names_no_interpreter_is_the_models_failure(study):
+    study.settings["max_turns"] = 1
+    study.settings["cohorts"]["sh"]["run"] = ["./prog.sh"]
+    study.task("through_a_file", "#!/bin/sh/\necho ok")
+    study.task("to_itself", "#!./prog.sh\necho ok")
+    study.task("well", "#!/bin/sh\necho ok")
+    assert study.run().column("final_status") == ["turn_limit", "turn_limit", "green"]
+
+
+def test_a_refusal_that_did_no_harm_excuses_no_failure(study):
+    study.write("lib/helper.py", "def half(x):\n    return x / 2\n")
+    cohort = {"language": "python", "env": {"PYTHONPATH": "{here}/lib"}, "uses": ["lib"]}
+    study.settings |= {"max_turns": 1, "cohorts": {"py": cohort}}
+    study.task("plain", "import helper\nhelper.half('x')")
+    study.task("wordy", "import helper\nraise OSError('Permission denied')")
+    assert study.run().column("final_status") == ["turn_limit"] * 2

@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 import pytest
-from machines import WAYS, sleepers, under_filter, without_namespaces
+from machines import FALLBACK_EXTENDED, WAYS, sleepers, under_filter, without_namespaces
 from study import COMMAND, PYTHON, C, started, wait_for
 from xmodel_harness.engine.sandbox.census import Census
 from xmodel_harness.engine.sandbox.clock import Clock
@@ -152,3 +152,12 @@ def test_without_landlock_it_refuses_and_names_the_way_out(study):
     study.task("t", "echo ok")
     assert "--no-confinement" in study.refusal(command=command)
     assert study.run("--no-confinement", command=command).status == "ok"
+
+
+@pytest.mark.parametrize("way", FALLBACK_EXTENDED)
+def test_a_deleted_file_that_is_still_open_counts_once(study, way):
+    study.settings |= {"max_turns": 1, "limits": {"disk_mb": 8}}
+    hold = "exec 3>f 4>&3 5>&3; rm f; head -c 6000000 /dev/zero >&3; "
+    study.task("modest", hold + "sleep 0.2; echo ok")
+    study.task("greedy", hold + "head -c 6000000 /dev/zero >g; sleep 0.2; echo ok")
+    assert study.run(command=WAYS[way]).column("final_status") == ["turn_limit", "green"]

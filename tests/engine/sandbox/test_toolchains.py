@@ -81,7 +81,7 @@ def test_a_tool_behind_links_in_tmp_works_and_survives_a_sweep_of_tmp(study):
         Path(folder, "link").symlink_to(tool.parent)
         study.settings["cohorts"]["sh"]["run"] = [f"{folder}/link/run", "prog.sh"]
         cases = [{"expected_stdout": "ok\n"}]
-        study.task("t", f"rm -f {folder}; mv /tmp/xmodel /tmp/moved; echo ok", cases=cases)
+        study.task("t", f"rm -f {folder}; mv /tmp/xmodel* /tmp/moved; echo ok", cases=cases)
         assert study.run().column("turns_to_green") == ["1"]
 
 
