@@ -1,6 +1,7 @@
 """Code that a reply without fences marks in another way: by HTML, indentation or backticks.
 
-A bare program may hold any of these, so they count only if all that surrounds them is prose.
+A bare program may hold any of these, so they count only after prose that introduces them, or with
+nothing but prose around them.
 """
 
 import re
@@ -15,16 +16,23 @@ _HTML = re.compile(
         (?P<code> (?s:.*?) ) (?: </code>\s*+</pre> | </code> | </pre> | \Z )""",
     re.MULTILINE | re.VERBOSE,
 )
-_INDENTED = re.compile(r"(?:\A\n?|(?<=\n\n))(?P<code>(?:    |\t).*+(?:\n++(?:    |\t).*+)*+)")
+_INDENTED = re.compile(
+    r"(?:\A\n?|(?<=\n\n)|(?<=\n \n))(?P<code>(?:    |\t).*+(?:\n++(?:    |\t).*+)*+)"
+)
 _INLINE = re.compile(r"(?:``?|<code>)(?P<code>(?:(?!</?code>)[^`])++)(?:``?|</code>)")
 
-# A line of prose is a heading or an item of a list, or starts as a sentence does.
 _NOT_PROSE = re.compile(
-    r"""^(?! [ \t]*+$ | \#++\  | \ {0,3}(?:[-*]|\d++\.)\  | </?p>
-           | [ *]{0,2} (?: [A-Z][a-z']*+ (?:[.,:!*<]*+$|[.,:!*]*+\ [^=<]) | [^\W\x00-\x7f] ) )""",
+    r"""
+    ^(?! [ \t]*+$ | \#++\  | \ {0,3}(?:[-*]|\d++\.)\  | </?p>  # Blank, a heading or an item.
+       | [ *]{0,2} (?:OK|[A-Z][a-z']*+) (?:[.,:!*<]*+$|[.,:!*]*+\ [^=<])  # A capitalised word.
+       | [ *]{0,2} [^\W\x00-\x7f]  # A letter of another script.
+    )
+    """,
     re.MULTILINE | re.VERBOSE,
 )
-_SENTENCE = re.compile(r"^[^#\s].*[.:!\uff1a\u3002]\**+ *+$", re.MULTILINE)
+_SENTENCE_OR_HEADING = re.compile(
+    r"^[^#\s].*[.:!\uff1a\u3002]\**+ *+$|\A\s*+(?:##|\*\*)", re.MULTILINE
+)
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
 _ENTITY = re.compile("|".join(_ENTITIES))
 
@@ -40,10 +48,8 @@ def unfenced_blocks(text: str) -> list[Block]:
 
 def _indented(text: str) -> list[Block]:
     """Some languages are written in sentences, so a block must be introduced or plainly code."""
-    if not (_SENTENCE.search(text) and (blocks := _among_prose(text, _INDENTED, _dedented))):
-        return []
-    is_introduced = blocks[0].lead.rstrip("*\n ").endswith((":", "\uff1a"))
-    return blocks if is_introduced or _plainly_code(blocks) else []
+    blocks = _among_prose(text, _INDENTED, _dedented) if _SENTENCE_OR_HEADING.search(text) else []
+    return blocks if blocks and (_is_introduced(blocks) or _plainly_code(blocks)) else []
 
 
 def _inline(text: str) -> list[Block]:
@@ -60,9 +66,16 @@ def _among_prose(text: str, markup: re.Pattern[str], read: Callable[[str], str])
         code = read(found["code"]).strip("\n")
         blocks.append(Block(f"{code}\n", lead=text[start : found.start()]))
         start = found.end()
+    if not blocks:
+        return []
     # A word stands in for each block, so that a sentence may begin with one.
-    rest = "Code".join([*(block.lead for block in blocks), text[start:]])
-    return [] if blocks and _NOT_PROSE.search(rest) else blocks
+    around = "Code".join([*(block.lead for block in blocks), text[start:]])
+    return [] if _NOT_PROSE.search(blocks[0].lead if _is_introduced(blocks) else around) else blocks
+
+
+def _is_introduced(blocks: list[Block]) -> bool:
+    line = blocks[0].lead.rstrip("*\n ").rpartition("\n")[2]
+    return line.endswith((":", "\uff1a")) and not line.startswith("#")
 
 
 def _plainly_code(blocks: list[Block]) -> list[Block]:
