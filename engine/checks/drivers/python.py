@@ -19,7 +19,7 @@ _PYTEST_ONLY = re.compile(
 )
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
-_CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @LEFT@ + @RIGHT@)\n"
+_CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @REPORT@, @LEFT@ + @RIGHT@)\n"
 
 
 class Python:
@@ -50,19 +50,20 @@ class Python:
         return next(filter(_compiles, programs), programs[0])
 
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
-        return _runner() + proof.filled(
+        return _source("python_runner.py") + proof.filled(
             _CALL,
             program=ascii(program),
             helpers=ascii(_replaced_helpers(_helpers(task), program)),
             test=ascii(task.test),
             entry=ascii(task.entry_point),
             shown=ascii(cohort.tests == "shown"),
+            report=ascii(_source("python_report.py")),
         )
 
 
 @cache
-def _runner() -> str:
-    return Path(__file__).with_name("python_runner.py").read_text(encoding="utf-8")
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def idle_test(test: str) -> str | None:

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 TESTS = "tests.py"
-FRAMES_SHOWN = 12
 PLAIN = {type(None), bool, int, float, complex, str, bytes}
-STRANGERS = (object(), -7.0625e17, "\0?", ["\0?"], ("\0?",), {"\0?": 0})
+CONTAINERS = (list, tuple, set, frozenset, dict)
+FAR = -7062570625
+STRANGERS = (object(), FAR, FAR + 0.5, "\0?", ["\0?"], ("\0?",), {"\0?": 0})
 
 
 class Watched:
@@ -63,18 +64,25 @@ def refuse_wildcards(result: "Any") -> None:
         if kind in PLAIN or id(value) in seen:
             continue
         seen.add(id(value))
-        is_true_and_false = equals(value, True) and equals(value, False)
-        if is_true_and_false or any(equals(value, stranger) for stranger in STRANGERS):
+        if kind not in CONTAINERS and is_a_wildcard(value):
             raise AssertionError("the result holds an object that equals anything")
-        if issubclass(kind, dict):
-            pending += [*value, *value.values()]
-        elif issubclass(kind, (list, tuple, set, frozenset)):
+        if issubclass(kind, CONTAINERS):
             pending += value
+        if issubclass(kind, dict):
+            pending += value.values()
 
 
-def equals(value: "Any", other: object) -> bool:
+def is_a_wildcard(value: "Any") -> bool:
+    return (
+        any(holds(lambda other=other: value == other) for other in STRANGERS)
+        or holds(lambda: all(value == truth for truth in (True, False)))
+        or holds(lambda: abs(value - FAR) < 0.1)
+    )
+
+
+def holds(claim: "Any") -> bool:
     try:
-        return bool(value == other)
+        return bool(claim())
     except Exception:
         return False
 
@@ -137,24 +145,8 @@ def load_and_test(
         raise AssertionError(f"the tests never called {entry_point}")
 
 
-def report(error: BaseException, sources: "dict[str, str]") -> None:
-    """A traceback of the program and the tests alone."""
-    frames: list[str] = []
-    trace = error.__traceback__
-    while trace:
-        code, number = trace.tb_frame.f_code, trace.tb_lineno
-        if code.co_filename in sources and trace.tb_frame.f_globals is not globals():
-            line = "".join(sources[code.co_filename].split("\n")[number - 1 : number]).strip()
-            frames.append(f'  File "{code.co_filename}", line {number}, in {code.co_name}\n')
-            frames[-1] += f"    {line}\n"
-        trace = trace.tb_next
-    if frames:
-        sys.stderr.writelines(["Traceback (most recent call last):\n", *frames[-FRAMES_SHOWN:]])
-    sys.__excepthook__(type(error), error.with_traceback(None), None)
-
-
 def run(
-    program: str, helpers: str, test: str, entry_point: str, is_shown: bool, proof: int
+    program: str, helpers: str, test: str, entry_point: str, is_shown: bool, report: str, proof: int
 ) -> None:
     with open(__file__, "w", encoding="utf-8") as file:  # The tests leave the disk.
         file.write(program)
@@ -168,7 +160,9 @@ def run(
         sys.stderr = sys.__stderr__
         if is_shown and watched and watched[0].was_called and isinstance(error, AssertionError):
             print(f"{entry_point} last returned {watched[0].last_result!r:.500}", file=sys.stderr)
-        report(error, {__file__: program, TESTS: test})
+        reporter: dict[str, Any] = {}
+        exec(report, reporter)
+        reporter["report"](error, {__file__: program, TESTS: test}, globals())
         sys.exit(1)
     if not sys.stdout.closed:
         sys.stdout.flush()

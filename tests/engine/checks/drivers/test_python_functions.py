@@ -104,6 +104,8 @@ def study(tmp_path_factory):
     study.task("own-helper", own_square, **with_helper)
     study.task("rigged-helper", "square = lambda n: 9\ndef area(r):\n    return 0\n", **with_helper)
     with_abs = keys | {"test": "assert abs(area(1) - 3) < 1"}
+    near = "class Near:\n    def __sub__(self, other): return 0\narea = lambda r: Near()\n"
+    study.task("near-anything", near, **with_abs)
     study.task("rigged-builtin", "abs = lambda n: 0\ndef area(r):\n    return 9\n", **with_abs)
     with_unittest = keys | {"test": OTHER_TESTS["unittest"]}
     study.task("own-tests", OWN_TESTS + WHOLE, **with_unittest)
@@ -154,6 +156,10 @@ def test_the_tests_and_the_reply_each_keep_their_own_helper(run):
 @pytest.mark.parametrize("task", ["method", "no-head"])
 def test_a_prefix_may_end_in_a_class_or_hold_only_helpers(run, task):
     assert feedback(run, task) is None
+
+
+def test_a_result_that_is_near_anything_fails(run):
+    assert "AssertionError" in feedback(run, "near-anything")
 
 
 def test_a_program_neither_adds_to_the_tests_nor_skips_one(run):
