@@ -113,4 +113,6 @@ def digest(value: object) -> str:
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which JSON can spell but no file or compiler can take."""
+    if text.isascii():
+        return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,11 +1,13 @@
 """The one interface for checking a program."""
 
+import copyreg
 from concurrent.futures import Future
-from typing import Protocol
+from operator import attrgetter
+from typing import Any, Protocol
 
-from attrs import frozen
+from attrs import fields, frozen
 
-from ...events.task import Submission, Task
+from ...events.task import Case, Submission, Task
 from ...events.types import Step, Toolchain
 from ..sandbox.interface import Denial
 
@@ -58,6 +60,16 @@ class CheckFault:
 
 
 Outcome = Verdict | CheckFault
+
+
+def _pickle_by_fields(kind: type[Any]) -> None:
+    """Twice as quick as the way of attrs, for what goes to a worker and back at every check."""
+    values = attrgetter(*(field.name for field in fields(kind)))
+    copyreg.pickle(kind, lambda instance: (kind, values(instance)))
+
+
+for _kind in (Job, Task, Case, Verdict, Step):
+    _pickle_by_fields(_kind)
 
 
 def already(outcome: Outcome) -> Future[Outcome]:

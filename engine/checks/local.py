@@ -14,6 +14,7 @@ from typing import Any
 from attrs import evolve
 
 from ...events.errors import InputError
+from ..sandbox.cores import allow_cores, allowed_cores
 from ..sandbox.environment import disk_share, require_room
 from ..sandbox.scratch import remove
 from ..toolchains.resolution import LocalToolchains
@@ -31,15 +32,12 @@ _LOST = CheckFault(
 Conditions = tuple[tuple[str, ...], dict[str, str]]  # The protections, and the environment.
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 class LocalChecker:
     def __init__(self, setup: Setup, slots: int | None = None) -> None:
         if setup.confined and sys.platform != "linux":
             raise _unconfinable("it needs Linux")
-        self.slots = slots or cores()
+        self._cores = allowed_cores()
+        self.slots = slots or len(self._cores)
         require_room(setup.settings.limits, self.slots)
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(self.slots * _DEPTH, "check")
@@ -137,6 +135,7 @@ class LocalChecker:
         if self._server.process.poll() is not None:
             self._server.close()
             self._server = launch()
+            allow_cores(self._cores, self._server.process.pid)  # Our thread may have only one.
         folder = os.path.join(self._folder, f"worker{next(self._numbers)}")
         return _Worker(self._server.new_worker(folder), folder, (setup, self._disk_share))
 

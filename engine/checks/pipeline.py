@@ -28,6 +28,8 @@ class Pipeline:
             verdict = drive(job, cohort, partial(self._settled, denied))
         except NotMeasuredError as error:
             return error.fault
+        if not denied:
+            return verdict
         clean = self._setup.without_home
         cleaned = (Denial(clean(what), clean(mend), ordinary) for what, mend, ordinary in denied)
         return evolve(verdict, denied=tuple(dict.fromkeys(cleaned)))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import tomllib
 import zlib
@@ -27,7 +28,8 @@ MAX_NESTING = 64
 
 def read_bytes(path: Path, limit: int) -> bytes:
     with _reading(path), path.open("rb") as file:
-        if path.stat().st_size > limit or len(data := file.read(limit + 1)) > limit:
+        size = os.fstat(file.fileno()).st_size  # A pipe has none.
+        if size > limit or len(data := file.read(-1 if size else limit + 1)) > limit:
             raise _too_large(str(path), limit)
     return data
 

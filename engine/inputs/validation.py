@@ -77,7 +77,7 @@ def _strictly(value: Any, kind: Any) -> Any:
     else:
         raise _wrong_type(value, kind)
     if isinstance(value, str):
-        return value if value.isascii() else well_formed(value)
+        return well_formed(value)
     if option.form in (int, float):
         if not option.range.low <= value <= option.range.high:
             raise Unfit(f"must be from {option.range.low:,} to {option.range.high:,}.")

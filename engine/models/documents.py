@@ -64,4 +64,4 @@ def number(value: object) -> float | None:
 
 
 def count(value: object) -> int:
-    return int(number(value) or 0)
+    return int(number(value) or 0) if value else 0

@@ -31,6 +31,7 @@ from ..checks.interface import Checker
 from ..checks.sharing import SharedChecks
 from ..models.interface import NOT_IMPORTED, Provider
 from ..notices import notice
+from ..sandbox.cores import on_one_core
 from ..sweep.inbox import Inbox
 from ..sweep.journal import Observer
 from ..sweep.lane import Lane
@@ -104,7 +105,8 @@ def sweep_to_its_end(
             with display(folder, state, len(schedule)) as watcher:
                 observers += [watcher.observe] if watcher else []
                 sweep.record(SweepStarted(checker.protections(), checker.environment()))
-                stop = sweep.run(watcher.watch if watcher else None)
+                with on_one_core():
+                    stop = sweep.run(watcher.watch if watcher else None)
             for key, conversation in state.open.items() if has_files else ():
                 write_turns(folder, state.plan, key, conversation.turns)
             standings = write_outputs(folder, state.scores)

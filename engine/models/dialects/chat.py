@@ -57,7 +57,7 @@ class Chat:
         if event.get("usage") or "timings" in event:
             _read_counts(draft, event)
         _read_choice(draft, choice, delta)
-        if not choice or "error" in event or "error" in choice:
+        if not (choice or event.get("usage")) or "error" in event or "error" in choice:
             draft.complaint = complaint_in(event)
         if groq := table(event.get("x_groq")):
             draft.update_counts(groq.get("usage"))
