@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from .codec import digest
 from .cohort import Cohort
+from .patterns import regex
 from .plan import Key, Plan
 from .task import Submission, Task, listing
 from .types import ProgramChecked, ReplyReceived
 
 Message = dict[str, str]
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = regex(r"\{(\w+)\}")
 
 
 class Turn(NamedTuple):

@@ -6,10 +6,11 @@ Format 1 derived a request from the rules of release 0.1.0, which are therefore 
 import re
 
 from .codec import Json
+from .patterns import regex
 
-_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-_TAG_OR_FENCE = re.compile(rf"{_TAG.pattern}|^[ \t]*(?:```|~~~)", re.IGNORECASE | re.MULTILINE)
-_REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*\Z")
+_TAG = regex(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+_TAG_OR_FENCE = regex(rf"{_TAG.pattern}|^[ \t]*(?:```|~~~)", re.IGNORECASE | re.MULTILINE)
+_REST_OF_A_SENTENCE = regex(r" [a-z][^\n]{0,200}\.\s*\Z")
 _QUOTES = ('"', "'", "`")
 
 

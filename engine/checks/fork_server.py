@@ -70,5 +70,7 @@ if __name__ == "__main__":
         from ..sandbox import confinement, kernel, namespaces  # noqa: F401  # pyright: ignore[reportUnusedImport]
 
         kernel.adopt_orphans()
+        with suppress(Exception):  # Slow, so the workers inherit the answer. They report a fault.
+            kernel.can_listen()
     serve(socket.socket(fileno=0))
     os._exit(0)

@@ -24,6 +24,7 @@ from .launching import launch
 from .warming import Warmer
 
 _DEPTH = 2  # Jobs that a worker is sent at once, so that it never idles between two.
+_AT_ONCE = 2  # Workers that get ready before the first job. The others start as they are needed.
 _ATTEMPTS = 3  # For a job whose worker dies.
 _LOST = CheckFault(
     "harness_fault", "a worker process died, or started amiss, each time", general=False
@@ -54,8 +55,8 @@ class LocalChecker:
         self.toolchains, self.ail = found.toolchains, found.ail
         self._setup = self._warmer.worker_setup
         self._disk_share = disk_share(self._folder, self.slots)
-        self._workers = [self._new_worker(self._setup)]
-        self._conditions = self._pool.submit(self._workers[0].set_up)
+        self._workers = [self._new_worker(self._setup) for _ in range(min(self.slots, _AT_ONCE))]
+        self._conditions, *_ = [self._pool.submit(worker.set_up) for worker in self._workers]
 
     def protections(self) -> tuple[str, ...]:
         return self._in_force()[0]

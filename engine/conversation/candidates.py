@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from ...events.patterns import regex
 from .fences import Block
 
 _READ = 20_000  # Characters of a block that are read to compare it with another.
 _READ_IN_ALL = 2_000_000  # Of all the blocks of a reply.
-_TOKEN = re.compile(r"\w++|\S")
-_COMMENT = re.compile(r"(?<!\S)(?:# |//).*")
-_DEFINITION = re.compile(
+_TOKEN = regex(r"\w++|\S")
+_COMMENT = regex(r"(?<!\S)(?:# |//).*")
+_DEFINITION = regex(
     r"""
     ^[\ \t]*+ (?! (?:if|else|elif|for|foreach|while|switch|catch|with|return|match) \b )
     (?:
@@ -29,10 +30,10 @@ _DEFINITION = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_CALL = re.compile(r"\b(\w++)\(|\(([\w-]++) ")
+_CALL = regex(r"\b(\w++)\(|\(([\w-]++) ")
 # It trails off in dots, or is a head with nothing below it.
-_STUB = re.compile(r"\s(?:\.\.\.|…)(?:[\s};]|\*/|end)*+\Z|\A\s*+.*[:{]\s*+(?:pass)?[\s}]*+\Z")
-_COMMAND = re.compile(r"(?:[$>] )?[\w./][^(){}\[\];=]*+")
+_STUB = regex(r"\s(?:\.\.\.|…)(?:[\s};]|\*/|end)*+\Z|\A\s*+.*[:{]\s*+(?:pass)?[\s}]*+\Z")
+_COMMAND = regex(r"(?:[$>] )?[\w./][^(){}\[\];=]*+")
 
 
 class Candidate:

@@ -9,22 +9,21 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...events.cohort import Cohort
+from ...events.patterns import regex
 from .literals import end_of_literal
 from .tags import is_a_tag
 
 MOST_FENCES = 10_000  # Only a model that repeats itself writes more, and the rest is not read.
 
-_MARK = re.compile(r"```|~~~")
-_LINE = re.compile(
-    r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?)(?P<mark>`{3,}+|~{3,}+)(?P<info>.*)"
-)
-_OPENED_IN_A_SENTENCE = re.compile(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++|(?<=: ```)) *+$")
-_ALL_ON_ONE_LINE = re.compile(r"([^`]++)`{3,}+[ .]*+")
-_CLOSED_AFTER_CODE = re.compile(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
-_TAG = re.compile(r"[ \t{.]*+([\w+#./-]*+)")
+_MARK = regex(r"```|~~~")
+_LINE = regex(r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?)(?P<mark>`{3,}+|~{3,}+)(?P<info>.*)")
+_OPENED_IN_A_SENTENCE = regex(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++|(?<=: ```)) *+$")
+_ALL_ON_ONE_LINE = regex(r"([^`]++)`{3,}+[ .]*+")
+_CLOSED_AFTER_CODE = regex(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
+_TAG = regex(r"[ \t{.]*+([\w+#./-]*+)")
 # Before a word, an assignment, a comment, a decorator or a docstring.
-_MARGIN = re.compile(r'(?: *+\n)*+( {1,5}+)(?=[a-z_]\w++[ (.,]|\w =|# \w\w|[#@]\w{3}|""")')
-_LIST_MARKER = re.compile(r"[^>\s]")
+_MARGIN = regex(r'(?: *+\n)*+( {1,5}+)(?=[a-z_]\w++[ (.,]|\w =|# \w\w|[#@]\w{3}|""")')
+_LIST_MARKER = regex(r"[^>\s]")
 
 
 class Block(NamedTuple):

@@ -3,37 +3,38 @@
 The words that lead up to a block speak of that block, and those before them of the one above.
 """
 
-import re
 from typing import NamedTuple
 
-_FINAL = re.compile(
+from ...events.patterns import regex
+
+_FINAL = regex(
     r"\b(?:final|correct(?:ed)?|fixed|revised|complete|full|whole|better)"
     r"(?:\W*+$|,? (?:[\w+#]++ )?(?:one|version|code|program|solution|script|implementation|answer))"
 )
-_SECOND_THOUGHT = re.compile(
+_SECOND_THOUGHT = regex(
     r"\b(?:oops|wait\b|actually|sorry|apolog|scratch that|redo|rewrit|simplif|misread|again:"
     r"|instead:|fix|i made)"
 )
-_FAULT = re.compile(
+_FAULT = regex(
     r"\b(?:wrong|incorrect|mistake|bug(?:gy)?\b|fails?\b|not (?:quite|right|correct))|n[o']t work"
 )
-_DENIED = re.compile(r"\b(?:without|no longer|avoids|unlike)\b.*")  # As in "without the bug".
-_WARNING = re.compile(
+_DENIED = regex(r"\b(?:without|no longer|avoids|unlike)\b.*")  # As in "without the bug".
+_WARNING = regex(
     r"\bcommon (?:mistake|error|pitfall|bug)"
     r"|(?:^|, )[^\w,]*+(?:do not|don't|never|avoid) [^,]*\b(?:this|following)"
 )
-_OPTION = re.compile(r"\b(?:if you|(?:can|could) also)")
-_ASIDE = re.compile(
+_OPTION = regex(r"\b(?:if you|(?:can|could) also)")
+_ASIDE = regex(
     r"\b(?:usage|us(?:e|ing) (?:it|th)|call|test|output|prints?\W*+$|run(?:ning)?\b|example"
     r"|instead of|lines?\W*+$|change[ds]?\b)"
 )
-_EXAMPLE = re.compile(r"\b(?:an|for) example")
-_EARLIER = re.compile(
+_EXAMPLE = regex(r"\b(?:an|for) example")
+_EARLIER = regex(
     r"(?<!of the )\b(?:original|previous)(?: \w++)? (?:code|version|program|attempt)"
     r"|\b(?:original|before|was)\W*+$"
 )
-_SENTENCE_BREAK = re.compile(r"[.!?]\s|\n")
-_CLAUSE_BREAK = re.compile(r"[,;\u2014]| - | so ")
+_SENTENCE_BREAK = regex(r"[.!?]\s|\n")
+_CLAUSE_BREAK = regex(r"[,;\u2014]| - | so ")
 
 
 class Introduction(NamedTuple):

@@ -1,30 +1,30 @@
 """Which of a task's `solution_files` each block of a reply is."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from posixpath import basename
 
 from ...events.cohort import Cohort
+from ...events.patterns import regex
 from .candidates import Candidate, candidates
 from .fences import MOST_FENCES, Block
 from .tags import NOT_CODE, names_of, standing
 
 _PATH = r"[\w./-]{1,200}+"
-_WORD = re.compile(_PATH)
-_FILE_NAME = re.compile(r"[\w./-]*\w\.[A-Za-z]\w{0,5}")
+_WORD = regex(_PATH)
+_FILE_NAME = regex(r"[\w./-]*\w\.[A-Za-z]\w{0,5}")
 _COMMENT = (
     r"""(?://|#|--|;|%|/\*|\(\*|<!--|["']{3}\s*+)[-=#;/* ]*+"""
     r"(?i:file(?: ?name|path)?:? ++|path: ++)?"
 )
-_FIRST_LINE = re.compile(rf"(?:#!.*+)?\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
-_END_OF_A_COMMENT = re.compile(r"[-=*/)>\"' ]*+\n")
-_DIVIDER = re.compile(rf"\n(?={_COMMENT}({_PATH}){_END_OF_A_COMMENT.pattern})")
-_HEADING = re.compile(rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})\W*+")
+_FIRST_LINE = regex(rf"(?:#!.*+)?\s*+(?:{_COMMENT}(?<!#)({_PATH})|({_PATH})(?= *+\n))")
+_END_OF_A_COMMENT = regex(r"[-=*/)>\"' ]*+\n")
+_DIVIDER = regex(rf"\n(?={_COMMENT}({_PATH}){_END_OF_A_COMMENT.pattern})")
+_HEADING = regex(rf"(?:[^\w./]|\d++\.)*+(?i:file(?: ?name)?[^\w./]++)?({_PATH})\W*+")
 # Scripts from Thai on, Chinese among them, put no space between a name and the next word.
-_UNSPACED = re.compile(r"(?<=[A-Za-z])(?=[\u0e00-\uffff])|(?<=[\u0e00-\uffff])(?=[A-Za-z])")
-_IMPORT = re.compile(r"\b(?:import|from|include|require\w*+|use|mod)\b.*+")
-_REMARK = re.compile(r"[(\uff08]|\b(?:which|that|used|imported|included)\b")
+_UNSPACED = regex(r"(?<=[A-Za-z])(?=[\u0e00-\uffff])|(?<=[\u0e00-\uffff])(?=[A-Za-z])")
+_IMPORT = regex(r"\b(?:import|from|include|require\w*+|use|mod)\b.*+")
+_REMARK = regex(r"[(\uff08]|\b(?:which|that|used|imported|included)\b")
 
 
 def blocks_by_file(

@@ -2,8 +2,10 @@
 
 import re
 
+from ...events.patterns import regex
+
 _REACH = 30_000  # How far a literal may stretch on either side of the line.
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""
       (?P<long> \"\"\" | ''' | (?<!\S)/\* | (?<=[=(\ ])\[\[(?=\n) )
     | << [-~<]? \ ? ['"]? (?P<heredoc> [A-Z][A-Z_]++ ) ['"]?
@@ -16,8 +18,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _CLOSERS = {"/*": "*/", "[[": "]]"}
-_AFTER_A_LITERAL = re.compile(r"[\s);,.#\]]|\Z")
-_OPENS_A_BLOCK = re.compile(r"```\w")
+_AFTER_A_LITERAL = regex(r"[\s);,.#\]]|\Z")
+_OPENS_A_BLOCK = regex(r"```\w")
 
 
 def end_of_literal(text: str, start: int, at: int) -> int:

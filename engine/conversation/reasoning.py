@@ -6,22 +6,23 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from ...events.patterns import regex
 from .fences import MOST_FENCES
 from .literals import end_of_literal
 from .markers import MARKERS, Role
 
 # Most replies have no mark, which this tells far sooner than the whole patterns compile.
-_START_OF_A_MARK = re.compile(
+_START_OF_A_MARK = regex(
     "[{}](?ai:{})".format(
         "".join({re.escape(marker[0]) for row in MARKERS.values() for marker in row}),
         "|".join({re.escape(marker[1:3]) for row in MARKERS.values() for marker in row}),
     )
 )
 _FENCE = r"\n[ \t]*+(?:```|~~~)"
-_BARE_FENCE = re.compile(r"[`~]{3,9}+(?!\w)")
-_REST_OF_A_SENTENCE = re.compile(r" [a-z][^\n]{0,200}\.\s*+\Z")
-_A_SENTENCE = re.compile(r"\s*+[A-Z][a-z]*+(?:,? [\w'-]++){3,60}+\.\s*+")
-_END_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|<\||\Z)")
+_BARE_FENCE = regex(r"[`~]{3,9}+(?!\w)")
+_REST_OF_A_SENTENCE = regex(r" [a-z][^\n]{0,200}\.\s*+\Z")
+_A_SENTENCE = regex(r"\s*+[A-Z][a-z]*+(?:,? [\w'-]++){3,60}+\.\s*+")
+_END_OF_LINE = regex(r"[ \t\r]*+(?:\n|<\||\Z)")
 _STRING_QUOTES = ('"', "'")
 _QUOTES = (*_STRING_QUOTES, "`")
 _NEARBY = 200

@@ -3,6 +3,7 @@
 import re
 
 from ...events.cohort import Cohort
+from ...events.patterns import regex
 from ...projections.analysis.locations import without_locations
 
 _AILANG_EXTENSIONS = ("ail.json", "ailx")
@@ -12,7 +13,7 @@ _ORIGINAL_RULES = (
     re.compile(r"\$\.[A-Za-z0-9._\[\]]+"),
     re.compile(r"\b(?:at byte \d+|at \d+:\d+|line \d+|column \d+)\b"),
 )
-_SPACES = re.compile(r" {2,}")
+_SPACES = regex(r" {2,}")
 
 
 def stripped(diagnostic: str, cohort: Cohort, *, from_a_run: bool = False) -> str:

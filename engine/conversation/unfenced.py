@@ -8,20 +8,19 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
+from ...events.patterns import regex
 from .candidates import candidates
 from .fences import MOST_FENCES, Block
 
-_HTML = re.compile(
+_HTML = regex(
     r"""(?: <pre\b[^<>]*+> (?:\s*+<code\b[^<>]*+>)? | (?:^|(?<=:\ )) <code\b[^<>]*+> ) \n?
         (?P<code> (?s:.*?) ) (?: </code>\s*+</pre> | </code> | </pre> | \Z )""",
     re.MULTILINE | re.VERBOSE,
 )
-_INDENTED = re.compile(
-    r"(?:\A\n?|(?<=\n\n)|(?<=\n \n))(?P<code>(?:    |\t).*+(?:\n++(?:    |\t).*+)*+)"
-)
-_INLINE = re.compile(r"(?:``?|<code>)(?P<code>(?:(?!</?code>)[^`])++)(?:``?|</code>)")
+_INDENTED = regex(r"(?:\A\n?|(?<=\n\n)|(?<=\n \n))(?P<code>(?:    |\t).*+(?:\n++(?:    |\t).*+)*+)")
+_INLINE = regex(r"(?:``?|<code>)(?P<code>(?:(?!</?code>)[^`])++)(?:``?|</code>)")
 
-_NOT_PROSE = re.compile(
+_NOT_PROSE = regex(
     r"""
     ^(?! [ \t]*+$ | \#++\  | \ {0,3}(?:[-*]|\d++\.)\  | </?p>  # Blank, a heading or an item.
        | [ *]{0,2} (?:OK|[A-Z][a-z']*+) (?:[.,:!*<]*+$|[.,:!*]*+\ [^=<])  # A capitalised word.
@@ -30,11 +29,9 @@ _NOT_PROSE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_SENTENCE_OR_HEADING = re.compile(
-    r"^[^#\s].*[.:!\uff1a\u3002]\**+ *+$|\A\s*+(?:##|\*\*)", re.MULTILINE
-)
+_SENTENCE_OR_HEADING = regex(r"^[^#\s].*[.:!\uff1a\u3002]\**+ *+$|\A\s*+(?:##|\*\*)", re.MULTILINE)
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
-_ENTITY = re.compile("|".join(_ENTITIES))
+_ENTITY = regex("|".join(_ENTITIES))
 
 
 def unfenced_blocks(text: str) -> list[Block]:

@@ -1,22 +1,22 @@
 """What a model's address and id tell of the settings that suit it."""
 
-import re
 from urllib.parse import SplitResult, urlsplit
 
 from ...events.model import Api, Model
+from ...events.patterns import regex
 from .shape import Document
 
 DEFAULT_URL = "https://openai.inference.de-txl.ionos.com/v1"
 DEFAULT_KEY_VARIABLE = "IONOS_API_TOKEN"
 _OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 _ROUTES: dict[str, Api] = {"completions": "chat", "messages": "messages", "responses": "responses"}
-_ONLY_RESPONSES = re.compile(
+_ONLY_RESPONSES = regex(
     r"(o\d|gpt-|codex).*\b(pro|codex|deep-research|cyber|law|healthcare|rosalind|daybreak)\b"
 )
 # These reason unless told not to, and then take no temperature. GPT-5.1 to 5.4 must be told to.
-_REASONS_BY_DEFAULT = re.compile(r"o\d|gpt-5(?!\.[1-4]\b|-chat)|gpt-[6-9]")
+_REASONS_BY_DEFAULT = regex(r"o\d|gpt-5(?!\.[1-4]\b|-chat)|gpt-[6-9]")
 # An address, a name without a dot, or one that only a local network knows.
-_LOCAL_HOST = re.compile(r"[\d.]*|[^.]*|.*:.*|.*\.(localhost|local|internal|test)")
+_LOCAL_HOST = regex(r"[\d.]*|[^.]*|.*:.*|.*\.(localhost|local|internal|test)")
 
 
 def defaults_for(model: Model, given: Document) -> Document:

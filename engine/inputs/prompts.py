@@ -2,13 +2,14 @@
 
 import re
 
+from ...events.patterns import regex
 from ..notices import notice
 from .shape import Place
 
 FILLED_IN = ("description", "title", "id", "stdin", "expected_stdout", "entry_point", "prefix")
 # Not ${name}, #{name}, {{name}} or Type{name}, which are code whatever the name.
-_BRACED_WORD = re.compile(r"(?<![\w$#{])\{( *[\w-]+ *)\}")
-_QUOTED = re.compile(r"""```.*?```|`[^`\n]*`|"[^"\n]*"|(?<!\w\w)'[^'\n]*'""", re.DOTALL)
+_BRACED_WORD = regex(r"(?<![\w$#{])\{( *[\w-]+ *)\}")
+_QUOTED = regex(r"""```.*?```|`[^`\n]*`|"[^"\n]*"|(?<!\w\w)'[^'\n]*'""", re.DOTALL)
 
 
 def placeholders_of(prompt: str, place: Place) -> tuple[str, ...]:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...events.patterns import regex
+
 SEPARATOR = " > "
 # Its closing rule would otherwise make a heading of the lines above.
-_FRONT_MATTER = re.compile(r"--- *\n[\w-]+:.*?\n--- *(?=\n|\Z)", re.DOTALL)
+_FRONT_MATTER = regex(r"--- *\n[\w-]+:.*?\n--- *(?=\n|\Z)", re.DOTALL)
 
 
 class Section(NamedTuple):

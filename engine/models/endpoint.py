@@ -13,15 +13,16 @@ from urllib3.util import Url, parse_url
 
 from ...events.errors import InputError
 from ...events.model import Model
+from ...events.patterns import regex
 from .dialects import DIALECTS, messages
 from .dialects.interface import Dialect, Fields
 
-_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-_HEADER_VALUE = re.compile(r"[\t -~]*")
+_HEADER_NAME = regex(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_HEADER_VALUE = regex(r"[\t -~]*")
 _FRAMING_HEADERS = {"content-length", "transfer-encoding"}
 _KEY_HEADERS = {"authorization", "proxy-authorization", "api-key", "x-api-key", "x-goog-api-key"}
-_KEY_IN_QUERY = re.compile(r"(?:^|&)(?:(?:api[-_]?)?key|(?:access_)?token)=", re.IGNORECASE)
-_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|\w{1,19}")
+_KEY_IN_QUERY = regex(r"(?:^|&)(?:(?:api[-_]?)?key|(?:access_)?token)=", re.IGNORECASE)
+_VARIABLE_NAME = regex(r"[A-Z_][A-Z0-9_]*|\w{1,19}")
 _OWN_FIELDS = {"messages", "model", "stream", "n", "max_tokens", "max_completion_tokens"}
 _PROMPT_FIELDS = {"messages": "system", "responses": "input"}
 

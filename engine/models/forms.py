@@ -7,16 +7,17 @@ import re
 from typing import NamedTuple
 
 from ...events.model import Model
+from ...events.patterns import regex
 from .complaints import Complaint
 from .dialects.interface import Fields
 from .endpoint import Endpoint
 from .interface import Request
 
-_NAMES_STREAMS = re.compile(r"(?<![a-z])(stream|include_usage)")
-_HAS_NO_STREAMS = re.compile(r"\bstream.{0,40}(not |un)(supported|implemented)|support stream")
-_NAMES_MARKS = re.compile(r"cache_control|prompt_cache_(breakpoint|options)")
-_WINDOW = re.compile(r"context length (?:is only|is|of) (\d+)|\d+ \+ \d+ > (\d+)")
-_PROMPT = re.compile(
+_NAMES_STREAMS = regex(r"(?<![a-z])(stream|include_usage)")
+_HAS_NO_STREAMS = regex(r"\bstream.{0,40}(not |un)(supported|implemented)|support stream")
+_NAMES_MARKS = regex(r"cache_control|prompt_cache_(breakpoint|options)")
+_WINDOW = regex(r"context length (?:is only|is|of) (\d+)|\d+ \+ \d+ > (\d+)")
+_PROMPT = regex(
     r"(\d+) (?:input tokens|(?:tokens )?(?:in the messages|of text input|from the input))"
     r"|context limit: (\d+) \+"
 )

@@ -1,6 +1,5 @@
 """Keeps secrets out of whatever a server sends back, whole, in part or escaped."""
 
-import html
 import json
 import re
 import string
@@ -8,13 +7,14 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from ...events.codec import well_formed
+from ...events.patterns import regex
 
 BLOT = "[secret]"
 _PIECE = 6  # So many characters of a secret in a row are blotted in a message,
 _LONG_PIECE = 2 * _PIECE  # and so many in a model's text.
 _MESSAGE_LENGTH = 240
-_SCHEME = re.compile(r"^(?:bearer|basic|token) +", re.IGNORECASE)
-_JSON_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([/\"]))")
+_SCHEME = regex(r"^(?:bearer|basic|token) +", re.IGNORECASE)
+_JSON_ESCAPE = regex(r"\\+(?:u([0-9a-fA-F]{4})|([/\"]))")
 _MASKED_KEY = r"[\w-]*\*{3,}[\w-]*"
 _COMMON_RUNS = string.digits + string.ascii_lowercase + string.digits + "0"
 
@@ -44,6 +44,8 @@ class Redactor:
 
     def message(self, text: str) -> str:
         """One short printable line, blotted wherever there is doubt."""
+        import html  # Slow to import, and most runs meet no error.
+
         text = self.model_text(text[: 16 * _MESSAGE_LENGTH])
         text = _JSON_ESCAPE.sub(lambda match: match[2] or chr(int(match[1], 16)), text)
         text = html.unescape(unquote(text))

@@ -1,7 +1,6 @@
 """Proving, before anything is spent, that toolchains work and that tasks can be won and lost."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
@@ -10,6 +9,7 @@ from attrs import Factory, define, evolve
 
 from ...events.cohort import Cohort
 from ...events.errors import InputError
+from ...events.patterns import regex
 from ...events.plan import Plan
 from ...events.types import Baseline, first_failure
 from ..checks.batch import check_all
@@ -26,8 +26,8 @@ _Kind = Literal["reference", "empty program", "first_attempt"]
 _PROBLEMS_SHOWN = 5
 _TASKS_NAMED = 3
 _NOT_EXECUTABLE = (126, 127)
-_NO_SUCH_FILE = re.compile(r"No such file|Cannot find module|[Cc]an(no|')t open")
-_NUMBERS = re.compile(r"\d+")
+_NO_SUCH_FILE = regex(r"No such file|Cannot find module|[Cc]an(no|')t open")
+_NUMBERS = regex(r"\d+")
 _MATCH_MEND = (
     "Mend the command or, if it is right, prove that with a reference. It can import the modules "
     "beside it if they lie in a folder of their own, below the experiment's."

@@ -1,7 +1,6 @@
 """From a cohort as the experiment writes it to its commands on this machine, with a fingerprint."""
 
 import os
-import re
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from attrs import evolve
 from ...events.cohort import Cohort, Command, Match, Stage
 from ...events.errors import InputError
 from ...events.log import LOG_NAME
+from ...events.patterns import regex
 from ...events.types import Toolchain
 from ..paths import package_folder
 from ..sandbox.access import allow
@@ -24,7 +24,7 @@ from .resolved import ResolvedCohort, Setup, WorkerSetup, stamp
 _JUDGE = "(match)"
 _JUDGE_FILES = ("input", "expected", "actual")
 _JUDGE_TIMEOUT = 60
-_BESIDE_THE_EXPERIMENT = re.compile(r"\{here\}/[^:]*")
+_BESIDE_THE_EXPERIMENT = regex(r"\{here\}/[^:]*")
 _WATCHED_FILES = 200
 
 

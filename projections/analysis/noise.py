@@ -5,9 +5,10 @@ Without them, the same program gets the same feedback, and `--reuse` finds the r
 
 import re
 
+from ...events.patterns import regex
 from .source_lines import lines_of
 
-_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b]*+(?:\a|\x1b\\)|\(B)")
+_TERMINAL_CODES = regex(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b]*+(?:\a|\x1b\\)|\(B)")
 _DURATION = r"\d++(?:\.\d++)? ?(?:[m\u00b5n]?s|seconds?)\b"
 # Each row has clues, a pattern and its replacement. Every match holds or adjoins one of the clues,
 # so a text with none of them is spared compiling and running the pattern.

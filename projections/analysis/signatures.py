@@ -2,6 +2,7 @@
 
 import re
 
+from ...events.patterns import regex
 from ...events.types import ProgramChecked, Step, first_failure
 from .locations import EXTENSIONS, without_locations
 from .noise import without_noise
@@ -12,8 +13,8 @@ _BY_CLASS = {
     "no_code": "the reply held no program",
     "truncated": "the reply ran into the output cap",
 }
-_QUOTED = re.compile(r"""(?<!\w)(?:`[^`']*[`']|'[^']*'|"[^"]*"|\u2018[^\u2019]*\u2019)""")
-_NUMBER = re.compile(r"(?<!\w)-?(?:0x(?:[0-9a-fA-F]+|\.\.\.)|\d+(?:\.\d+)?)")
+_QUOTED = regex(r"""(?<!\w)(?:`[^`']*[`']|'[^']*'|"[^"]*"|\u2018[^\u2019]*\u2019)""")
+_NUMBER = regex(r"(?<!\w)-?(?:0x(?:[0-9a-fA-F]+|\.\.\.)|\d+(?:\.\d+)?)")
 _FILE = rf"(?:prog\.[\w.]*\w|[\w./-]+\.(?:{EXTENSIONS})\b)"
 # These apply once quoted names are blank. What a group matches is blanked too; else all is dropped.
 _PARTICULARS = (

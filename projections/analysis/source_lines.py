@@ -1,15 +1,16 @@
 """Telling a tool's own words from the lines of the program that it quotes."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...events.patterns import regex
+
 # rustc, gcc, GHC and others put `12 |` before a quoted line. rustc suggests changes as `12 +`.
-_GUTTER = re.compile(r"[ >]*+\d++ [|\u2502]")
-_SUGGESTION = re.compile(r" *+\d++ [-+~](?: |$)")
-_CARET = re.compile(r"[\s|#]*+[~-]*+[\^\u2514]")
-_PYTHON_FRAME = re.compile(r'\s*+File "[^"]*+", line \d+(?:, in |$)')
-_PARSED_BY_R = re.compile(r"\d++: ")
+_GUTTER = regex(r"[ >]*+\d++ [|\u2502]")
+_SUGGESTION = regex(r" *+\d++ [-+~](?: |$)")
+_CARET = regex(r"[\s|#]*+[~-]*+[\^\u2514]")
+_PYTHON_FRAME = regex(r'\s*+File "[^"]*+", line \d+(?:, in |$)')
+_PARSED_BY_R = regex(r"\d++: ")
 _MOST_PARSED_BY_R = 3
 
 

@@ -2,10 +2,11 @@
 
 import re
 
+from ...events.patterns import regex
 from .source_lines import lines_of
 
 _TRACEBACK = "Traceback (most recent call last):\n"
-_NOT_THE_ERROR = re.compile(
+_NOT_THE_ERROR = regex(
     r"(?:^|: )(?:[Ww]arning|note)\b|^# \w|^Unhandled [Ee]xception:$|^collect2: |: In \w+ "
 )
 # In order of preference. A group is the part that tells.
@@ -19,7 +20,7 @@ _TELLING = (
     r"^[^\s:]+:\d+:.*",
     r"^\s*\S.*",
 )
-_ANNOUNCEMENT = re.compile(r":(?: \[[\w-]{1,40}\])? *+$")
+_ANNOUNCEMENT = regex(r":(?: \[[\w-]{1,40}\])? *+$")
 
 
 def telling_line(diagnostic: str) -> str:

@@ -1,18 +1,18 @@
 """Keeping the text of users and models as text, wherever it is shown."""
 
-import re
+from ...events.patterns import regex
 
 # Control characters but tab and newline, bidirectional controls, line separators, and what XML
 # cannot hold.
-_INVISIBLE = re.compile(
+_INVISIBLE = regex(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufffe\uffff]"
 )
 # An underscore inside a word is no markup, and scripts look for names such as `no_code`.
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#|^[-+](?=[- ]|$)")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
-_FORMULA = re.compile(r"\t|\s*[-=+@]")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_MARKUP = regex(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)#|^[-+](?=[- ]|$)")
+_LIST_NUMBER = regex(r"^(\d+)([.)](?: |$))")
+_FORMULA = regex(r"\t|\s*[-=+@]")
+_NUMBER = regex(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 def for_terminal(text: str) -> str:

@@ -2,17 +2,17 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 
 from ...events.dialogue import Turn, messages
+from ...events.patterns import regex
 from ...events.plan import Key, Plan
 from ...events.types import first_failure
 
-_UNSAFE = re.compile(r"[/\\%\x00-\x1f\x7f-\x9f]|^\.")
+_UNSAFE = regex(r"[/\\%\x00-\x1f\x7f-\x9f]|^\.")
 _LONGEST_NAME = 200
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _PRETTY = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE

@@ -1,12 +1,12 @@
 """What the client needs to know of an API."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from ....events.dialogue import Message
 from ....events.errors import InputError
 from ....events.model import Model
+from ....events.patterns import regex
 from ..draft import Draft
 
 Fields = dict[str, object]
@@ -15,7 +15,7 @@ CACHE_CONTROL: Fields = {"cache_control": {"type": "ephemeral"}}
 BREAKPOINT: Fields = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 # Without this, OpenAI also writes each task to the cache, at a premium.
 ONLY_BREAKPOINTS: Fields = {"prompt_cache_options": {"mode": "explicit"}}
-_SINCE_GPT_5_6 = re.compile(r"(?:^|/)gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])")
+_SINCE_GPT_5_6 = regex(r"(?:^|/)gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])")
 
 
 class Dialect(Protocol):
