@@ -52,13 +52,15 @@ def timed(command: Arguments, cwd: Path, env: dict[str, str] | None = None) -> T
 
 
 def _sample(pid: int, sums: list[int], done: threading.Event) -> None:
-    while not done.wait(0.25):
+    """A page that several processes share is divided among them, so it counts once."""
+    before: set[psutil.Process] = set()
+    while not done.wait(0.5):
         with suppress(psutil.Error):
             root = psutil.Process(pid)
-            family = [root, *root.children(recursive=True)]
-            # A child between vfork and exec would count its parent's memory again.
-            old = time.time() - 0.1
-            sums.append(sum(p.memory_info().rss for p in family if p.create_time() < old))
+            now = {root, *root.children(recursive=True)}
+            # Only those that last, as a child between vfork and exec has its parent's memory.
+            lasting, before = now & before, now
+            sums.append(sum(process.memory_full_info().pss for process in lasting))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any, Union, get_args, get_origin
 
 import cattrs
 import orjson
-from cattrs.gen import make_dict_unstructure_fn
+from attrs import NOTHING, fields
 
 from .cohort import Cohort, Stage
 from .model import Model
@@ -53,11 +53,7 @@ NAMES = {kind: name for name, kind in TYPES.items()}
 # Their defaults may change between releases, so a log spells out every field.
 _WRITTEN_IN_FULL = (Settings, Limits, Model, Cohort, Stage)
 
-converter = cattrs.Converter(omit_if_default=True, detailed_validation=False)
-
-
-def _in_full(kind: type[Any]) -> Any:
-    return make_dict_unstructure_fn(kind, converter, _cattrs_omit_if_default=False)
+_converter = cattrs.Converter(detailed_validation=False)
 
 
 def _is_a_choice(kind: Any) -> bool:
@@ -71,7 +67,7 @@ def _by_shape(union: Any) -> Callable[[Any, Any], Any]:
 
     def structure(value: Any, _: Any) -> Any:
         option = shapes.get(value.__class__)
-        return value if option is None else converter.structure(value, option)
+        return value if option is None else _converter.structure(value, option)
 
     return structure
 
@@ -83,21 +79,45 @@ def _is_a_series(kind: Any) -> bool:
 def _item_by_item(series: Any) -> Callable[[Any, Any], Any]:
     """As cattrs does it, but without looking up the items' hook for every tuple."""
     kind = get_args(series)[0]
-    structure = converter.get_structure_hook(kind)
+    structure = _converter.get_structure_hook(kind)
     return lambda items, _: tuple([structure(item, kind) for item in items])
 
 
-converter.register_unstructure_hook_factory(lambda kind: kind in _WRITTEN_IN_FULL, _in_full)
-converter.register_unstructure_hook(Key, tuple)
-converter.register_structure_hook(Key, lambda value, _: Key(*value))
-converter.register_structure_hook_factory(_is_a_choice, _by_shape)
-converter.register_structure_hook_factory(_is_a_series, _item_by_item)
+_converter.register_structure_hook(Key, lambda value, _: Key(*value))
+_converter.register_structure_hook_factory(_is_a_choice, _by_shape)
+_converter.register_structure_hook_factory(_is_a_series, _item_by_item)
 
-_reader_of = cache(converter.get_structure_hook)
+_reader_of = cache(_converter.get_structure_hook)
 
 
-def to_json(event: Event) -> Json:
-    return {"type": NAMES[type(event)], **converter.unstructure(event)}
+@cache
+def _defaults(kind: type[Any]) -> list[tuple[str, object]]:
+    """Each field, with the value at which it is left out."""
+
+    def default_of(field: Any) -> object:
+        if kind in _WRITTEN_IN_FULL:
+            return NOTHING
+        return field.default.factory() if hasattr(field.default, "factory") else field.default
+
+    return [(field.name, default_of(field)) for field in fields(kind)]
+
+
+def _one_level(value: Any) -> Any:
+    """For what orjson does not know. The hooks of cattrs would take too long to generate."""
+    if isinstance(value, Key):
+        return tuple(value)
+    pairs = _defaults(value.__class__)
+    return {name: each for name, default in pairs if (each := getattr(value, name)) != default}
+
+
+def to_bytes(value: object, option: int = 0) -> bytes:
+    """The JSON of plain values or attrs instances."""
+    return orjson.dumps(value, _one_level, option)
+
+
+def fields_to_write(event: Event) -> Json:
+    """For `to_bytes`."""
+    return {"type": NAMES[type(event)], **_one_level(event)}
 
 
 def from_json(record: Json) -> Event:
@@ -107,8 +127,7 @@ def from_json(record: Json) -> Event:
 
 def digest(value: object) -> str:
     """A short hash of the content of plain values or attrs instances."""
-    canonical = orjson.dumps(value, converter.unstructure, orjson.OPT_SORT_KEYS)
-    return hashlib.sha256(canonical).hexdigest()[:16]
+    return hashlib.sha256(to_bytes(value, orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 
 def well_formed(text: str) -> str:

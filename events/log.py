@@ -13,7 +13,7 @@ from zlib import crc32
 
 import orjson
 
-from .codec import Json, from_json, to_json
+from .codec import Json, fields_to_write, from_json, to_bytes
 from .errors import LogError
 from .migration import from_format_1
 from .types import Event
@@ -54,7 +54,7 @@ def encode(event: Event, time: str, after: Position) -> tuple[bytes, Position]:
     """The line that follows `after`, and the position at its end."""
     seq = after.seq + 1
     version = {} if after.format == FORMAT else {"format": FORMAT}
-    body = orjson.dumps({**version, "seq": seq, "time": time, **to_json(event)})[:-1]
+    body = to_bytes({**version, "seq": seq, "time": time, **fields_to_write(event)})[:-1]
     if not body.isascii():
         for raw, escaped in _LINE_BREAKS.items():
             body = body.replace(raw, escaped)

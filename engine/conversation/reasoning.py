@@ -68,6 +68,8 @@ def without_reasoning(content: str) -> str:
 
 def answer_in(content: str) -> str:
     """What the last answer tags hold, if there are any, up to the token that ends the turn."""
+    if not _START_OF_A_MARK.search(content):
+        return content
     text = without_reasoning(_first_turn(content))
     start, end = 0, None
     for mark in _marks(text, "answer_opens", "answer_closes"):

@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
-from attrs import evolve
+from attrs import asdict, evolve
 
-from ...events.codec import converter
 from ...events.errors import InputError
 from ...events.plan import Plan, Settings
 from .models import name_of, resumed_models
@@ -60,7 +59,7 @@ def asked_anew(before: Plan, now: Plan) -> set[str]:
 
 def changed_settings(settings: Settings, changes: Mapping[str, object]) -> Settings:
     given = {k: v for k, v in changes.items() if k in fields_of(Settings) and v is not None}
-    return structure(converter.unstructure(settings) | given, Settings, Place("the command line"))
+    return structure(asdict(settings) | given, Settings, Place("the command line"))
 
 
 def model_changes(changes: Changes) -> Document:

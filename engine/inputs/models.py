@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve
+from attrs import asdict, evolve
 
-from ...events.codec import converter
 from ...events.errors import InputError
 from ...events.model import Model, currency_of
 from ...events.plan import Plan
@@ -111,7 +110,7 @@ def _changed(table: Document, changes: Document) -> Document:
 
 def _resumed(model: Model, changes: Document) -> Model:
     """The log spells out every setting, so only those that cannot stay follow a change."""
-    table = _changed(converter.unstructure(model), changes)
+    table = _changed(asdict(model), changes)
     if "base_url" in changes and "api" not in changes:
         table["api"] = api_in(str(changes["base_url"])) or model.api
     new = _model(table, _FLAGS)

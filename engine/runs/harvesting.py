@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import orjson
 from attrs import evolve
 
-from ...events.codec import converter
+from ...events.codec import to_bytes
 from ...events.dialogue import Turn
 from ...events.errors import InputError
 from ...events.plan import Plan
@@ -29,7 +28,7 @@ def harvest_run(run: Path, out: Path, per_task: int) -> int:
     if out.exists():
         raise InputError(f"{out} already exists, and harvest never overwrites. Name a new file.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(b"".join(orjson.dumps(converter.unstructure(task)) + b"\n" for task in tasks))
+    out.write_bytes(b"".join(to_bytes(task) + b"\n" for task in tasks))
     return len(tasks)
 
 

@@ -18,7 +18,7 @@ from fake_provider import (
     respond,
     verdict,
 )
-from xmodel_harness.events.codec import to_json
+from xmodel_harness.events.codec import to_bytes
 from xmodel_harness.events.model import Usage
 
 
@@ -79,7 +79,7 @@ def test_padding_unknown_fields_and_a_filters_own_error_are_no_fault():
 def test_ill_formed_text_can_be_logged():
     body = json.dumps(completion_body("a\ud835\0\u2028#", "\udc00", reasoning="\ud835")).encode()
     reply = ask_once(respond(200, body.replace(b"#", b"\xff")))
-    assert orjson.loads(orjson.dumps(to_json(reply)))["content"] == "a\ufffd\0\u2028\ufffd"
+    assert orjson.loads(to_bytes(reply))["content"] == "a\ufffd\0\u2028\ufffd"
 
 
 ESTIMATE = Usage(5, 2, estimated=True)
