@@ -72,12 +72,21 @@ def _by_shape(union: Any) -> Callable[[Any, Any], Any]:
     return structure
 
 
+def _is_optional(kind: Any) -> bool:
+    return get_origin(kind) in (Union, UnionType) and not _is_a_choice(kind)
+
+
+def _unless_none(optional: Any) -> Callable[[Any, Any], Any]:
+    (kind,) = {*get_args(optional)} - {NoneType}
+    structure = _converter.get_structure_hook(kind)
+    return lambda value, _: None if value is None else structure(value, kind)
+
+
 def _is_a_series(kind: Any) -> bool:
     return get_origin(kind) is tuple and get_args(kind)[-1:] == (...,)
 
 
 def _item_by_item(series: Any) -> Callable[[Any, Any], Any]:
-    """As cattrs does it, but without looking up the items' hook for every tuple."""
     kind = get_args(series)[0]
     structure = _converter.get_structure_hook(kind)
     return lambda items, _: tuple([structure(item, kind) for item in items])
@@ -85,6 +94,8 @@ def _item_by_item(series: Any) -> Callable[[Any, Any], Any]:
 
 _converter.register_structure_hook(Key, lambda value, _: Key(*value))
 _converter.register_structure_hook_factory(_is_a_choice, _by_shape)
+# For these two, cattrs would look up the inner hook again for every value.
+_converter.register_structure_hook_factory(_is_optional, _unless_none)
 _converter.register_structure_hook_factory(_is_a_series, _item_by_item)
 
 _reader_of = cache(_converter.get_structure_hook)

@@ -45,12 +45,15 @@ def unfenced_blocks(text: str) -> list[Block]:
 
 def _indented(text: str) -> list[Block]:
     """Some languages are written in sentences, so a block must be introduced or plainly code."""
-    blocks = _among_prose(text, _INDENTED, _dedented) if _SENTENCE_OR_HEADING.search(text) else []
+    may_have_one = ("    " in text or "\t" in text) and _SENTENCE_OR_HEADING.search(text)
+    blocks = _among_prose(text, _INDENTED, _dedented) if may_have_one else []
     return blocks if blocks and (_is_introduced(blocks) or _plainly_code(blocks)) else []
 
 
 def _inline(text: str) -> list[Block]:
     """A span may only mention a name, or a part of the program."""
+    if "`" not in text and "<code>" not in text:
+        return []
     spans = _among_prose(text, _INLINE, _unescaped if "<code>" in text else str)
     blocks = [span for span in spans if not span.text.strip().isidentifier()]
     return blocks if len(blocks) == 1 else _plainly_code(blocks)

@@ -96,15 +96,16 @@ def _due(state: RunState, second_chances: Collection[str]) -> list[Key]:
         begun = {key: None for key, each in state.open.items() if each.turns or each.call}
         # One that is measured but still open lost only its ending in a crash.
         yield from (key for key in begun if rows[key].measured or can_go_on(rows[key]))
-        yield from (key for key in _shuffled(plan) if key not in begun and can_go_on(rows[key]))
+        new = {key for key, row in rows.items() if key not in begun and can_go_on(row)}
+        yield from (key for key in _shuffled(plan, {key.task for key in new}) if key in new)
 
     # Those that the provider refused go last, or a few could stop every resume.
     return sorted(in_order(), key=lambda key: rows[key].status == "api_failure")
 
 
-def _shuffled(plan: Plan) -> Iterator[Key]:
-    """Tasks in a seeded order, each with all its cohorts and models."""
-    for task in plan.task_order():
+def _shuffled(plan: Plan, tasks: Collection[str]) -> Iterator[Key]:
+    """These tasks in a seeded order, each with all its cohorts and models."""
+    for task in filter(tasks.__contains__, plan.task_order()):
         cohorts = [n for n, c in plan.cohorts.items() if plan.tasks[task].applies_to(c.extension)]
         samples = {model: plan.samples_of(model, task) for model in plan.models}
         for sample in range(1, max(samples.values()) + 1):
