@@ -11,7 +11,7 @@ from attrs import evolve
 from ...events.codec import digest
 from ...events.cohort import Cohort
 from ...events.plan import Plan
-from .interface import Job, Outcome, Verdict
+from .interface import Job, Outcome, Verdict, already
 
 # A sweep goes task by task, so the programs that repeat come close together.
 _KEPT_BYTES = 4 << 20
@@ -33,13 +33,12 @@ class SharedChecks:
 
     def submit(self, job: Job) -> Future[Outcome]:
         key = (self._toolchains[job.cohort], job.task.id, digest(job.program))
-        result: Future[Outcome] = Future()
         with self._lock:
             if key in self._verdicts:
                 self._verdicts.move_to_end(key)
-                result.set_result(self._verdicts[key])
-                return result
+                return already(self._verdicts[key])
             if key in self._under_way:
+                result: Future[Outcome] = Future()
                 self._under_way[key].append((job, result))
                 return result
             self._under_way[key] = []

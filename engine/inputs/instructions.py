@@ -16,6 +16,8 @@ def with_instructions(task: Task) -> Task:
             description = _described(task.in_language(extension))
             if description != base or variant.description is not None:
                 languages[extension] = evolve(variant, description=description)
+    if base == task.description and not languages:
+        return task
     return evolve(task, description=base, languages=languages)
 
 
