@@ -1,6 +1,7 @@
 """Time every command on small and large inputs: `scale.py [PART ...]`."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -47,8 +48,9 @@ def read(run: str, root: Path) -> None:
 def resuming(run: Path, url: str) -> float:
     """Seconds to the first call, after a crash that left the last few conversations undone."""
     (crashed := run.with_name("crashed")).mkdir(exist_ok=True)
-    lines = (run / "events.jsonl").read_bytes().splitlines(keepends=True)
-    (crashed / "events.jsonl").write_bytes(b"".join(lines[:-500]))
+    log = shutil.copy(run / "events.jsonl", crashed)
+    with open(log, "r+b") as file:  # Not read whole, as our peak memory would pass to children.
+        file.truncate(sum(list(map(len, file))[:-500]))
     before, started = requests_to(url), time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([HARNESS, "resume", crashed], **quiet) as process:

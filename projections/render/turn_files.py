@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import orjson
@@ -75,6 +76,9 @@ def _write(path: str, content: bytes) -> None:
     try:
         fd = os.open(path, _CREATE, 0o666)
     except FileExistsError:
+        with suppress(OSError), open(path, "rb", buffering=0) as file:
+            if file.read(len(content) + 1) == content:
+                return
         os.unlink(path)  # Not emptied, since ext4 would then flush it as it is closed.
         fd = os.open(path, _CREATE, 0o666)
     try:

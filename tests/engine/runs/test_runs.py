@@ -311,6 +311,18 @@ def test_a_resume_between_a_check_and_its_ending_counts_it_once(study):
     assert "1/1 conversations, 1 green" in harness("resume", run).stderr
 
 
+def test_a_resume_mends_the_per_turn_files_that_a_crash_spoilt(study):
+    study.task("t", "echo no", "echo ok")
+    run = study.run()
+    spoilt = {"1_program.sh": "", "2_program.sh": "echo OK", "1_run_stdout.txt": "no\nand more"}
+    paths = {run.folder / f"per_cohort/sh/t/turn_{name}": text for name, text in spoilt.items()}
+    before = [path.read_text() for path in paths]
+    for path, text in paths.items():
+        path.write_text(text)
+    harness("resume", run)
+    assert [path.read_text() for path in paths] == before
+
+
 def test_a_run_can_go_without_its_per_turn_files(study):
     study.task("t", "echo no", "echo ok")
     whole, run = study.run(), study.run("--no-artifacts", "--token-budget", 1)

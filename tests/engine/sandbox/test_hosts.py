@@ -78,11 +78,12 @@ def test_no_program_outlives_a_kill(study, tmp_path, victims, way):
     wait_for(lambda: workers or not os.listdir(scratch))
 
 
-def test_a_killed_worker_is_replaced(study):
+def test_a_killed_worker_is_replaced_by_one_with_all_the_cores(study):
     nap, flags = f"66.{os.getpid()}", study.write("flags/none", "").parent
     study.settings["cohorts"]["sh"] |= {"uses": ["flags"], "timeout": 80}
     for number in range(3):
-        study.task(f"t{number}", f"[ -e {flags}/killed ] || sleep {nap}; echo ok # {number}")
+        program = f"[ -e {flags}/killed ] || sleep {nap}; nproc # {number}"
+        study.task(f"t{number}", program, expected_stdout=f"{len(os.sched_getaffinity(0))}\n")
     with started(*study.arguments()) as (process, run):
         wait_for(lambda: sleepers(nap))
         (flags / "killed").touch()
