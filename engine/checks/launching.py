@@ -10,7 +10,9 @@ from contextlib import suppress
 
 from ..toolchains.discovery import harmless_environment
 
-_COMMAND = (sys.executable, "-P", "-X", "utf8", "-m", f"{__package__}.fork_server")
+# Python warns of a fork beside a thread, even one that has just been joined.
+_FLAGS = ("-P", "-X", "utf8", "-W", "ignore::DeprecationWarning")
+_COMMAND = (sys.executable, *_FLAGS, "-m", f"{__package__}.fork_server")
 _SECONDS_TO_STOP = 5
 _launched_early: list["ForkServer"] = []
 
