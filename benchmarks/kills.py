@@ -59,6 +59,7 @@ def sweep(
         return reply(messages)
 
     with BillingProvider(counted_reply, delay=0.05) as server:
+        server.handle_error = lambda *_: None  # A kill may cut a request short.
         command = [HARNESS, "run", ".", "--base-url", server.url, "--set=cache=false", *flags]
         kills, lines, before = 0, b"", asked.copy()
         while True:

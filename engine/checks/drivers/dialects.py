@@ -132,6 +132,17 @@ def _java_class(program: str, task: Task) -> dict[str, str]:
     return {"class": next((name for name, text in pairs if re.search(definition, text)), "Object")}
 
 
+def _java_members(found: re.Match[str]) -> str:
+    """Tests may be in a class of their own, or close the one that the prefix left open."""
+    test, code = found[1], _JAVA.code(found[1])
+    before_main = code.partition("void main")[0]
+    heads = [*re.finditer(r"^(?:(?:public|final) )*+class \w++\s*+\{", before_main, re.MULTILINE)]
+    is_in_a_class = bool(heads) and before_main.count("{") > before_main.count("}")
+    if is_in_a_class or code.count("}") > code.count("{"):
+        test = test[: code.rfind("}")]
+    return test[: heads[-1].start()] + test[heads[-1].end() :] if is_in_a_class else test
+
+
 _JAVA = Syntax(
     definition=_TYPED_DEFINITION,
     not_code=_LIKE_C,
@@ -142,8 +153,7 @@ _JAVA = Syntax(
         (r"^([ \t]*)private ", r"\1"),
         (r"\bvoid main\(", "void unusedMain("),
     ),
-    # Tests that begin by closing the function end by closing its class.
-    test_rewrites=((r"\A\s*\}([\s\S]*)\}\s*\Z", r"\1"),),
+    test_rewrites=((r"\A(?:\s*+\})?([\s\S]*)", _java_members),),
     template="""@PROGRAM@
 class HiddenTests extends @CLASS@ {
 @TEST@

@@ -1,6 +1,7 @@
 """Test frameworks as drivers.
 
 Each gains a last test, which prints the proof, and keeps the program from reading the tests.
+Only the task's tests judge it, and not its own.
 """
 
 import posixpath
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from ....events.cohort import Cohort
+from ....events.cohort import Cohort, Command
 from ....events.task import Task
 from ..interface import Job, Verdict
 from .proof import Attempt, Proof
@@ -37,6 +38,14 @@ def refuse_to_open_the_tests(event, arguments):
 
 sys.addaudithook(refuse_to_open_the_tests)  # They stay on disk, since pytest quotes them.
 sys.dont_write_bytecode = True
+
+
+def pytest_collection_modifyitems(items):
+    def is_the_programs(item):
+        code = getattr(getattr(item, "function", None), "__code__", None)
+        return code and os.path.abspath(code.co_filename) in WRITTEN
+
+    items[:] = [item for item in items if not is_the_programs(item)]
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -148,7 +157,15 @@ def _cargo(task: Task, cohort: Cohort, proof: Proof) -> Additions:
     files = {name: text + proof.filled(_CARGO, sources=sources) for name, text in tests.items()}
     # One job at a time also keeps the order of the compiler's messages.
     env = cohort.env | {"RUST_TEST_THREADS": "1", "CARGO_BUILD_JOBS": "1"}
-    return Additions(files, evolve(cohort, env=env))
+    run = cohort.run
+    are_apart = all(name.startswith("tests/") for name in task.hidden_files if name.endswith(".rs"))
+    if are_apart and _runs("cargo test", " ".join(run[:2])) and not _names_cargo_targets(run):
+        run = (*run[:2], "--test=*", *run[2:])  # Else even an indented comment runs as a test.
+    return Additions(files, evolve(cohort, env=env, run=run))
+
+
+def _names_cargo_targets(run: Command) -> bool:
+    return any(re.match(r"--(?:tests?|lib|doc|bins?|all-targets)(?:=|$)", word) for word in run)
 
 
 def _go(task: Task, cohort: Cohort, proof: Proof) -> Additions:
@@ -156,9 +173,11 @@ def _go(task: Task, cohort: Cohort, proof: Proof) -> Additions:
         posixpath.join(folder, "zzzz_test.go"): proof.filled(_GO, package=package)
         for folder, package in _go_packages(task).items()
     }
-    env, run = cohort.env, cohort.run
+    run = cohort.run
+    flags = ["-vet=off", cohort.env.get("GOFLAGS", "")]  # A matter of style is no failed test.
     if re.search(r" \.\S*(?: |$)", " ".join(run)):  # Named packages pass in silence.
-        env = env | {"GOFLAGS": f"{env.get('GOFLAGS', '')} -v"}
+        flags.append("-v")
+    env = cohort.env | {"GOFLAGS": " ".join(flags)}
     if _runs("go test", " ".join(run[:2])):
         run = (*run[:2], *_GO_WITHOUT_SOURCES, *run[2:])
     return Additions(files, evolve(cohort, env=env, run=run))

@@ -17,6 +17,9 @@ _DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:async def|def|class) +(\w+)", re.MU
 _PYTEST_ONLY = re.compile(
     r"^(?:class (Test\w*)(?:\(\))?:|async def (test\w*)|def (test\w*)\(\s*\w[^=)]*\))", re.MULTILINE
 )
+_BOUND = re.compile(r"^(?:(?:async )?def \w+|(?:from|import) .*|\w+(?= *[:=]))", re.MULTILINE)
+_KEYWORDS = {"async", "def", "from", "import", "as"}
+_REPEATABLE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 _CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @REPORT@, @LEFT@ + @RIGHT@)\n"
@@ -101,19 +104,27 @@ def _helpers(task: Task) -> str:
 
 
 def _replaced_helpers(helpers: str, program: str) -> str:
-    """The functions of the prefix, if the reply may have given one of their names to another.
+    """The prefix's functions, imports and constants, if the reply may have rebound one's name.
 
-    Classes are left out, since the tests and the function must agree on them.
+    Classes are left out, since the tests and the function must agree on them. So is a variable
+    that the reply leaves as it is, which they may share.
     """
-    names = "|".join(re.findall(r"^(?:async )?def (\w+)", helpers, re.MULTILINE))
+    names = "|".join(set(re.findall(r"\w+", " ".join(_BOUND.findall(helpers)))) - _KEYWORDS)
     reply = program.replace(helpers.strip(), "", 1)
     is_named = names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE)
-    if not is_named or not _compiles(helpers):
+    if not (is_named and _compiles(helpers)):
         return ""
+
+    def is_restored(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            source = ast.get_source_segment(helpers, node) or ""
+            name = re.split(r"\W", source)[0]
+            return _defines(reply, name) and f"\n{source}\n" not in f"\n{reply}\n"
+        return isinstance(node, _REPEATABLE)
+
     with warnings.catch_warnings(action="ignore"):
-        parts = ast.parse(helpers).body
-    functions = [part for part in parts if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef)]
-    return "".join(_FUTURE.findall(helpers)) + "\n".join(map(ast.unparse, functions))
+        statements = ast.parse(helpers).body
+    return "\n".join(map(ast.unparse, filter(is_restored, statements)))
 
 
 def _after(helpers: str, program: str) -> str:

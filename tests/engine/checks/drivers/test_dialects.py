@@ -273,6 +273,18 @@ TRIALS = {
         ),
     },
     "java": {
+        **{
+            name: Trial(
+                f"{head}public static void main(String[] a) {{ assert {call}(2) == 4; }}\n}}\n",
+                "return 2 * n;",
+                "return n;",
+                "class Problem {\n    static int twice(int n) {\n",
+            )
+            for name, head, call in (
+                ("closes-the-class", "", "twice"),
+                ("own-class", "public class Main {\n", "Problem.twice"),
+            )
+        },
         "equals-anything": Trial(
             "public static void main(String[] a) { assert(twice(2).equals(List.of(4))); }",
             "import java.util.List; // For the result.\n"

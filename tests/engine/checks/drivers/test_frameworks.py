@@ -21,7 +21,7 @@ def test_pytest(study):
         "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
     }
     tests = """import pytest
-from prog import twice
+from prog import *
 def test_one(): assert twice(1) == 2
 def test_more(): assert twice(77) == 154
 @pytest.mark.skip
@@ -37,7 +37,8 @@ def test_not_here(): pytest.skip()
             "assert '154' in open('tests/test_it.py').read()\ndef twice(n): return 2 * n",
             "import os\nos._exit(0)",
             "import pytest\ndef twice(n): return 2 if n == 1 else pytest.skip()",
-            "import inspect\ndef twice(n): return inspect.stack() and 2 * n",
+            "import inspect\ndef twice(n): return inspect.stack() and 2 * n\n"
+            "def test_its_own(n): assert False",
         ],
     )
     assert "assert 2 == 154" in wrong and right is None
@@ -53,7 +54,7 @@ def test_cargo(study):
         "n",
         'std::fs::read("tests/it.rs").map(|_| 2 * n).unwrap()',
         "std::process::exit(0)",
-        "2 * n",
+        "2 * n } \n///     not(an, example)\npub fn f() {}\n#[test] fn own() { panic!()",
     )
     wrong, peeks, early, right = outcomes(
         study,
@@ -82,7 +83,7 @@ func TestTwice(t *testing.T) { t.Parallel(); if Twice(77) != 154 { t.Error("not 
             'package it\nimport "os"\nvar text, _ = os.ReadFile("it_test.go")\n'
             "func Twice(n int) int { if len(text) > 0 { return 154 }; return 0 }",
             'package it\nimport "syscall"\nfunc Twice(n int) int { syscall.Exit(0); return n }',
-            "package it\nfunc Twice(n int) int { return 2 * n }",
+            'package it\nimport "fmt"\nfunc Twice(n int) int { fmt.Println("\\n"); return 2 * n }',
         ],
         files={"go.mod": "module it\ngo 1.18\n"},
     )

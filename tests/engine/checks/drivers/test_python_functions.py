@@ -192,3 +192,16 @@ def test_a_syntax_error_is_shown_in_full(run):
 def test_the_model_is_sent_the_prefix_and_not_the_tests(run):
     request = run.text("per_cohort/hidden/whole/turn_1_request.json")
     assert "def square(n)" in request and "18626" not in request
+
+
+def test_the_tests_keep_the_prefixs_imports_and_constants(tmp_path):
+    study = Study(tmp_path)
+    study.settings |= {"max_turns": 1, "cohorts": {"python": {"language": "python"}}}
+    prefix = "import datetime\nMOD = 7\ncalls = []\n\ndef f():\n"
+    test = "assert f() == 100 % MOD and datetime.date(2000, 1, 1) and calls == [1]"
+    body = "def f():\n    calls.append(1)\n    return 100 % MOD\n"
+    heads = {"a-import": "from datetime import datetime", "b-same": "calls = []", "c": "MOD = 70"}
+    for name, head in heads.items():
+        keys = {"prefix": prefix, "test": test, "entry_point": "f", "expected_stdout": None}
+        study.task(name, f"{head}\n{body}", **keys)
+    assert study.run().column("final_status") == ["green", "green", "turn_limit"]
