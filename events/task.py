@@ -76,8 +76,16 @@ class Task:
     @property
     def content(self) -> "Task":
         """All that can sway a result, so not the names, labels and references."""
-        bare = evolve(self, id="", title="", meta={}, harvested=False, digest="")
-        return evolve(bare, reference_solution=None, references={})
+        return evolve(
+            self,
+            id="",
+            title="",
+            meta={},
+            harvested=False,
+            digest="",
+            reference_solution=None,
+            references={},
+        )
 
     @property
     def is_driven(self) -> bool:

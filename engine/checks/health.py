@@ -22,7 +22,7 @@ from . import blame
 from .interface import Checker, CheckFault, Job, Outcome, Verdict
 
 NO_TASK = ""  # The task of a baseline that is a preset's own program.
-_MOST_OVERTAKING = 16  # Checks for each slot that may begin while a failure waits for a free core.
+_MOST_OVERTAKING = 16  # Later checks, for each slot, that may end while a failure waits for a core.
 
 
 def baseline_job(plan: Plan, cohort: str, baseline: Baseline) -> Job:
@@ -48,7 +48,7 @@ class HealthCheck:
         self._lock = threading.Lock()
         self._held: defaultdict[str, list[_Held]] = defaultdict(list)
         self._probing: set[str] = set()
-        self._begun = self._running = 0
+        self._begun = self._running = self._latest_ended = 0
 
     def submit(self, job: Job) -> Future[Outcome]:
         result: Future[Outcome] = Future()
@@ -68,6 +68,7 @@ class HealthCheck:
         vouched: list[_Held] = []
         with self._lock:
             self._running -= 1
+            self._latest_ended = max(self._latest_ended, number)
             if isinstance(outcome, Verdict) and has_failed:
                 self._held[cohort].append(_Held(outcome, result, self._begun))
             elif isinstance(outcome, Verdict):
@@ -83,11 +84,12 @@ class HealthCheck:
     def _probe_where_due(self) -> None:
         with self._lock:
             slots = self._checker.slots
+            overtaken = self._latest_ended - _MOST_OVERTAKING * slots
             due = {
                 cohort: held
                 for cohort, held in self._held.items()
                 if held and cohort not in self._probing
-                if self._running <= slots or self._begun - held[0].begun > _MOST_OVERTAKING * slots
+                if self._running <= slots or held[0].begun < overtaken
             }
             for cohort in due:
                 self._probing.add(cohort)

@@ -198,6 +198,24 @@ class _Response(client.HTTPResponse):
 class _Connection(HTTPConnection):
     reader: _DeadlineReader
     _has_answered = False
+    _unsent: list[bytes] | None = None
+
+    def request(self, method: str, url: str, body: Any = None, *args: Any, **kwargs: Any) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """A small body goes in one write with its headers, which spares both sides a wake-up."""
+        unsent: list[bytes] = []
+        self._unsent = unsent if isinstance(body, bytes) else None
+        try:
+            super().request(method, url, body, *args, **kwargs)
+        finally:
+            self._unsent = None
+        if unsent:
+            self.send(b"".join(unsent))
+
+    def send(self, data: Any) -> None:
+        if self._unsent is None:
+            super().send(data)
+        else:
+            self._unsent.append(data)
 
     def response_class(self, sock: socket.socket, *args: Any, **kwargs: Any) -> _Response:  # pyright: ignore[reportIncompatibleVariableOverride]
         response = _Response(sock, *args, **kwargs)

@@ -61,11 +61,7 @@ class Runner:
             self._fork if thread and thread.watched else self._spawn, command, env, theirs
         )
         try:
-            try:
-                pid = thread.call(start) if thread else start()
-            finally:
-                for fd in theirs:
-                    os.close(fd)
+            pid = thread.call(start) if thread else start()
             started = time.monotonic()
             try:
                 if self._lifeline:
@@ -77,7 +73,9 @@ class Runner:
                 end_children()
             stdout, stderr = pipes.drain()
         finally:
-            pipes.close()
+            # Its ends stay open till now, so that its exit wakes us once and not three times.
+            for fd in (*theirs, out, err):
+                os.close(fd)
         limits, limit, seconds = self._limits, finished.limit, time.monotonic() - started
         could_fill_disk = seconds * _FASTEST_WRITING > limits.disk_mb
         if pipes.longest > limits.output_mb * MB:
@@ -197,31 +195,20 @@ class _Pipes:
 
     def __init__(self, out: int, err: int) -> None:
         self._read = {out: bytearray(), err: bytearray()}
-        self._unfinished = {out, err}
         self.longest = 0
         self.poller = select.poll()
         for fd in self._read:
             self.poller.register(fd, select.POLLIN)
 
     def serve(self, fd: int) -> None:
-        if chunk := os.read(fd, _CHUNK):
-            self._read[fd] += chunk
-            self.longest = max(self.longest, len(self._read[fd]))
-        else:
-            self.poller.unregister(fd)
-            self._unfinished.remove(fd)
+        self._read[fd] += os.read(fd, _CHUNK)
+        self.longest = max(self.longest, len(self._read[fd]))
 
     def drain(self) -> tuple[bytes, ...]:
-        for fd in tuple(self._unfinished):
-            os.set_blocking(fd, False)
-            with suppress(BlockingIOError):
-                while fd in self._unfinished:
-                    self.serve(fd)
+        while ready := [fd for fd, _ in self.poller.poll(0) if fd in self._read]:
+            for fd in ready:
+                self.serve(fd)
         return tuple(map(bytes, self._read.values()))
-
-    def close(self) -> None:
-        for fd in self._read:
-            os.close(fd)
 
 
 def _lifeline() -> int:
