@@ -21,7 +21,7 @@ Arguments = Sequence[str | int | Path]
 
 
 class Timing(NamedTuple):
-    """Megabytes resident at the peak: of the largest process, and of all (sampled)."""
+    """Megabytes resident at the peak: of the largest process, and of all (sampled, if it lasts)."""
 
     seconds: float
     largest_mb: float
