@@ -15,6 +15,7 @@ from ..checks.interface import Verdict
 from .extraction import program_among
 from .feedback import feedback
 from .fences import MOST_FENCES, Block, blocks_in, flush_left
+from .labels import blocks_by_file, divided
 from .reasoning import answer_in
 from .tags import OWN, UNTAGGED, standing
 from .unfenced import unfenced_blocks
@@ -102,8 +103,6 @@ def _files(
     blocks: list[Block], cohort: Cohort, task: Task, last: dict[str, str], shown: list[str]
 ) -> Chosen:
     """A file that the reply leaves out keeps its last version."""
-    from .labels import blocks_by_file, divided  # Slow to import, and few tasks need it.
-
     names = task.solution_files
     blocks = _numbered(divided(blocks, names))
     found = blocks_by_file(blocks, names, task.files | last, cohort)

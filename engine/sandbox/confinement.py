@@ -16,7 +16,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from . import kernel
+from . import kernel, kinship
 from .access import Access
 from .guard import MAKE_OBJECTS, Guard
 from .kernel import Call, Right
@@ -153,6 +153,6 @@ def _calls_on_us() -> Iterator[Call]:
     """Landlock's signal scope includes this very thread, and older kernels have no such scope."""
     targets = {threading.get_native_id(), os.getpid(), _EVERYONE}
     if server := os.getppid():  # In namespaces, it is out of sight.
-        harness = kernel.parent_of(server)
+        harness = kinship.parent_of(server)
         targets |= {server, harness, -os.getpgid(server), -os.getpgid(harness)}
     return (Call(name, 0, target) for name in _CALLS_ON_A_PROCESS for target in targets - {0})

@@ -13,7 +13,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import kernel
+from . import kernel, kinship
 from .access import Access
 from .caller import Caller
 from .denials import Denials
@@ -192,5 +192,5 @@ def _is_ours(process: int) -> bool:
     """Orphans fall to the worker, so it is an ancestor of all that a command has started."""
     with suppress(OSError):
         while process > 1 and process != os.getpid():
-            process = kernel.parent_of(process)
+            process = kinship.parent_of(process)
     return process == os.getpid()

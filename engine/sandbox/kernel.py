@@ -60,11 +60,6 @@ def adopt_orphans() -> None:
     _prctl(_SET_SUBREAPER, 1)
 
 
-def parent_of(process: int) -> int:
-    with open(f"/proc/{process}/stat", "rb") as status:
-        return int(status.read().rpartition(b")")[2].split()[1])
-
-
 def hide_own_memory() -> None:
     _prctl(_SET_DUMPABLE, 0)
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from ...events.cohort import Command
 from ...events.plan import Limits
+from . import kinship
 from .environment import MB
 from .interface import CANNOT_EXECUTE, Finished
 from .layout import Layout
@@ -174,7 +175,9 @@ class Runner:
     def _collect(self, command: int) -> Finished | None:
         """Collect the dead, which would else count as processes, until the command is one."""
         while dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            had_helpers = dead.si_pid == command and dead.si_status != 0 and _had_helpers(command)
+            had_helpers = (
+                dead.si_pid == command and dead.si_status != 0 and kinship.had_helpers(command)
+            )
             _, status, usage = os.wait4(dead.si_pid, 0)
             if dead.si_pid == command:
                 limit = self._memory_limit(usage.ru_maxrss)
@@ -218,15 +221,6 @@ def _lifeline() -> int:
     fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
     return theirs
-
-
-def _had_helpers(dead: int) -> bool:
-    """Whether it waited for a child, which shows in the page faults counted for those."""
-    try:
-        with open(f"/proc/{dead}/stat", "rb", buffering=0) as file:
-            return int(file.read().rpartition(b")")[2].split()[8]) > 0
-    except OSError:
-        return True
 
 
 def end_children() -> None:
