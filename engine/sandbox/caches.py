@@ -6,11 +6,15 @@ import shutil
 import tempfile
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import Protocol, Self
 
 from .layout import Layout, is_within
-from .scratch import size_of
+from .scratch import remove, size_of
 from .snapshot import Snapshot
+
+_IN_USE = ".xmodel-in-use"  # It lies in a user's folder until a check's changes are undone.
+_KEPT = frozenset({_IN_USE})
 
 
 class Cache(Protocol):
@@ -33,15 +37,21 @@ class Cache(Protocol):
 
 
 def view_of(folder: str, layout: Layout) -> Cache:
-    is_movable = is_within(folder, (layout.sweep,))  # Commands know only the name `{cache}`.
+    if not is_within(folder, (layout.sweep,)):  # The user's own, which commands know by its path.
+        with locked(folder):
+            return _overlay(folder, layout) or _InTurns(folder, layout.folder)
+    if layout.has_namespaces and not os.listdir(folder):
+        return _Copy(folder, layout.room)  # Most toolchains cache nothing, and this is quicker.
+    return _overlay(folder, layout) or _Copy(folder, layout.folder)
+
+
+def _overlay(folder: str, layout: Layout) -> Cache | None:
     if layout.has_namespaces:
-        if is_movable and not os.listdir(folder):
-            return _Copy(folder, layout.room)  # Most toolchains cache nothing, and this is quicker.
         from .overlay import Overlay
 
         with suppress(OSError):
             return Overlay(folder, layout.room)
-    return _Copy(folder, layout.folder) if is_movable else _InTurns(folder, layout.folder)
+    return None
 
 
 class _Restored:
@@ -83,23 +93,32 @@ class _InTurns(_Restored):
 
     def __init__(self, folder: str, own: str) -> None:
         self._own = own
-        with locked(folder):
-            super().__init__(folder, Snapshot(folder, own))
+        super().__init__(folder, Snapshot(folder, own))
 
     @contextmanager
     def opened(self) -> Generator[Self]:
         with locked(self.path):
-            self._warm = Snapshot(self.path, self._own, earlier=self._warm)
-            with super().opened():
+            self._warm = Snapshot(self.path, self._own, _KEPT, earlier=self._warm)
+            sign = Path(self.path, _IN_USE)
+            sign.touch()
+            try:
                 yield self
+            finally:
+                self._warm.restore()
+                remove(str(sign))
 
 
 @contextmanager
 def locked(folder: str) -> Generator[None]:
-    """Against other workers, and other sweeps."""
+    """Against other workers, and other sweeps. Raises if one of them was killed as it used it."""
     fd = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(fd, fcntl.LOCK_EX)
+        if os.path.lexists(os.path.join(folder, _IN_USE)):
+            raise RuntimeError(
+                f"the writable folder {folder} may hold a program's files, since the process that "
+                f"was to put it back was killed. Empty or restore it, and delete {_IN_USE} there."
+            )
         yield
     finally:
         os.close(fd)

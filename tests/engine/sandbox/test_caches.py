@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from machines import FALLBACK_EXTENDED, WAYS
+from study import harness
 
 # Each line is built once. It tells how many were missing, and what the cache then holds.
 BUILD = """mkdir -p "$CACHE"; cold=0
@@ -35,6 +36,22 @@ def test_each_case_of_each_check_finds_a_warm_cache_and_no_build_but_its_own(stu
         study.task(name, name, expected_stdout=expected, cases=[{"expected_stdout": expected}] * 2)
     assert study.run(command=WAYS[way]).column("turns_to_green") == ["1"] * 12
     assert sorted(os.listdir(study.folder / "a, b:c")) == ["library"]
+
+
+def test_nothing_is_scored_in_a_folder_that_a_killed_worker_could_not_put_back(study):
+    cache, once = study.folder / "cache", study.write("once", "")
+    study.settings["cohorts"]["sh"]["writable"] = ["cache"]
+    build = f"cat {cache}/built; echo ok > {cache}/built"
+    study.task("t", f"{build}; if rm {once}; then kill -9 $PPID; fi")
+    run = study.run("--no-confinement", "--max-turns", 1, expect=1)
+    assert f"{cache} may hold a program's files" in run.stderr
+    assert "delete .xmodel-in-use" in harness("resume", run, expect=2).stderr
+    assert not run.checks()
+
+    for name in ("built", ".xmodel-in-use"):
+        (cache / name).unlink()
+    harness("resume", run, "--no-confinement")
+    assert run.column("final_status") == ["turn_limit"]
 
 
 def test_a_cold_build_may_outlast_the_timeout_and_needs_no_settings(study):
