@@ -51,6 +51,7 @@ def resuming(run: Path, url: str) -> float:
     log = shutil.copy(run / "events.jsonl", crashed)
     with open(log, "r+b") as file:  # Not read whole, as our peak memory would pass to children.
         file.truncate(sum(list(map(len, file))[:-500]))
+        os.fsync(file)  # As a sweep keeps its log.
     before, started = requests_to(url), time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([HARNESS, "resume", crashed], **quiet) as process:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -52,6 +52,7 @@ NAMES = {kind: name for name, kind in TYPES.items()}
 
 # Their defaults may change between releases, so a log spells out every field.
 _WRITTEN_IN_FULL = (Settings, Limits, Model, Cohort, Stage)
+_KEYS_KEPT = 4096  # The events of a conversation lie close together, and can share its key.
 
 _converter = cattrs.Converter(detailed_validation=False)
 
@@ -92,7 +93,8 @@ def _item_by_item(series: Any) -> Callable[[Any, Any], Any]:
     return lambda items, _: tuple([structure(item, kind) for item in items])
 
 
-_converter.register_structure_hook(Key, lambda value, _: Key(*value))
+_key = lru_cache(_KEYS_KEPT)(Key)
+_converter.register_structure_hook(Key, lambda value, _: _key(*value))
 _converter.register_structure_hook_factory(_is_a_choice, _by_shape)
 # For these two, cattrs would look up the inner hook again for every value.
 _converter.register_structure_hook_factory(_is_optional, _unless_none)

@@ -8,10 +8,10 @@ A line that opens with `format` sets it for all that follow, so an old log can b
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
 import orjson
+from attrs import define
 
 from .codec import Json, fields_to_write, from_json, to_bytes
 from .errors import LogError
@@ -29,7 +29,8 @@ _SEAL_LENGTH = len(_SEAL % 0)
 _LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 
 
-class Position(NamedTuple):
+@define
+class Position:
     """The end of a record: its number (which is its line's), the running checksum, the offset.
 
     `format` is the one that the record was written in.
@@ -43,11 +44,8 @@ class Position(NamedTuple):
 
 START = Position()
 
-
-class Record(NamedTuple):
-    event: Event
-    time: str
-    end: Position
+Record = tuple[Event, str, Position]
+"""An event, its time, and the end of its line."""
 
 
 def encode(event: Event, time: str, after: Position) -> tuple[bytes, Position]:
@@ -76,7 +74,7 @@ def decode(line: bytes, after: Position) -> Record:
             raise ValueError(f"the record is numbered {fields['seq']}")
         if end.format == 1:
             from_format_1(fields)
-        return Record(from_json(fields), fields["time"], end)
+        return from_json(fields), fields["time"], end
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"not an event of format {end.format} ({error!r})") from error
 
@@ -102,7 +100,7 @@ def read(path: Path, after: Position = START) -> Iterator[Record]:
                 record = decode(line, after)
             except ValueError as error:
                 raise damaged(path, after.seq + 1, str(error)) from error
-            after = record.end
+            _, _, after = record
             yield record
     if after.seq == 0:
         raise LogError(f"{path}: holds no whole record, so nothing was spent. Start a new run.")

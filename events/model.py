@@ -15,7 +15,7 @@ _WRITE_PREMIUM = 1.25  # Likewise.
 Api = Literal["chat", "messages", "responses"]
 
 
-@frozen
+@frozen(slots=False)
 class Usage:
     """Cache reads and writes are parts of the prompt, and reasoning is a part of the completion."""
 

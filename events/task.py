@@ -49,7 +49,7 @@ class Variant:
     test: str | None = None
 
 
-@frozen
+@frozen(slots=False)
 class Task:
     """`references` are by extension, and include those that were read from files."""
 

@@ -1,4 +1,7 @@
-"""The events of a run. An empty default is left out of the log, so defaults never change."""
+"""The events of a run. An empty default is left out of the log, so defaults never change.
+
+Those of every turn have no slots, since a frozen class is a third quicker to build without them.
+"""
 
 from typing import Literal
 
@@ -23,7 +26,7 @@ class Toolchain:
     version: str = ""
 
 
-@frozen
+@frozen(slots=False)
 class Step:
     """One stage, or one run of the program. Case 0 is the visible one.
 
@@ -131,7 +134,7 @@ class BatchSubmitted:
     id: str
 
 
-@frozen
+@frozen(slots=False)
 class CallStarted:
     """A call that may be billed is about to be sent. `usage` and `cost` are its worst case.
 
@@ -145,7 +148,7 @@ class CallStarted:
     batch: str | None = None
 
 
-@frozen
+@frozen(slots=False)
 class ReplyReceived:
     """`content` is the reply as it came, and `answer` what went back to the model, if not that.
 
@@ -191,7 +194,7 @@ class CallFailed:
     unanswered: bool = False
 
 
-@frozen
+@frozen(slots=False)
 class ProgramChecked:
     """Green when `error_class` is None. `program` is None where it is the whole reply.
 

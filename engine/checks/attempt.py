@@ -6,8 +6,6 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from attrs import evolve
-
 from ...events.cohort import Cohort, Command
 from ...events.task import Case
 from ...events.types import Step
@@ -74,7 +72,7 @@ class Attempt:
                 self._lay_hidden_files()
             finished = self._run(self._work, stage.command, stage.timeout)
             step = self._step(stage.name, finished, None)
-            if not (finished.status or finished.limit):
+            if not step.failed:
                 self._steps.append(step)
                 continue
             has_crashed = blame.is_a_crash(self._cohort, stage, step, self._written)
@@ -141,7 +139,7 @@ class Attempt:
             if not is_right:
                 finished = finished._replace(stderr=finished.stderr + ruling.stderr)
         if not is_right:
-            self._fail(self._step("run", finished, number), "output")
+            self._fail(self._step("run", finished, number, is_right=False), "output")
         elif number:
             self._steps.append(self._step("run", finished._replace(stdout=b"", stderr=b""), number))
         else:
@@ -208,7 +206,7 @@ class Attempt:
         return finished
 
     def _fail(self, step: Step, error_class: str) -> None:
-        self._steps.append(evolve(step, failed=True))
+        self._steps.append(step)
         self._error_class = self._error_class or error_class
 
     def _rule_out_the_machine(self, resolved: ResolvedCohort, *, failed: bool) -> None:
@@ -223,12 +221,15 @@ class Attempt:
         fault = CheckFault(cause, self._setup.without_home(detail), general, tuple(self.denied))
         return NotMeasuredError(fault)
 
-    def _step(self, name: str, finished: Finished, case: int | None) -> Step:
+    def _step(
+        self, name: str, finished: Finished, case: int | None, *, is_right: bool = True
+    ) -> Step:
         stdout, stderr = self._text(finished.stdout), self._text(finished.stderr)
         stderr = self._setup.without_home(stderr)
         stdout = self._setup.without_home(stdout) if case is None else stdout
         hidden, ms = self._is_hidden or bool(case), round(finished.seconds * 1000)
-        return Step(name, finished.status, case, hidden, finished.limit, stdout, stderr, ms)
+        failed = bool(finished.status or finished.limit) or not is_right
+        return Step(name, finished.status, case, hidden, finished.limit, stdout, stderr, ms, failed)
 
     def _text(self, output: bytes) -> str:
         """As it is logged: of bounded size, and the same whichever worker ran it."""

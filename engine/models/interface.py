@@ -5,6 +5,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 from attrs import frozen
@@ -28,7 +29,7 @@ LASTING_CAUSES = frozenset(
 )
 
 
-@frozen
+@frozen(slots=False)
 class Request:
     """`earlier_usage` has one entry for each earlier turn; `failures` are this turn's so far."""
 
@@ -37,6 +38,12 @@ class Request:
     messages: list[Message]
     earlier_usage: tuple[Usage, ...] = ()
     failures: tuple[CallFailed, ...] = ()
+
+    @cached_property
+    def prompt_bytes(self) -> int:
+        texts = [message["content"] for message in self.messages]
+        # ASCII is measured without a copy, and a spec may be long.
+        return sum([len(text) if text.isascii() else len(text.encode()) for text in texts])
 
 
 @frozen

@@ -40,7 +40,7 @@ class Interpreter:
         self._clean = redactor.model_text
 
     def worst_case(self, request: Request) -> Usage:
-        return Usage(_prompt_bytes(request), self._model.max_tokens)
+        return Usage(request.prompt_bytes, self._model.max_tokens)
 
     def of_draft(self, request: Request, draft: Draft, delivery: Delivery) -> CallOutcome:
         if draft.complaint:
@@ -56,7 +56,7 @@ class Interpreter:
             was_lost = not (draft.has_begun or draft.counts) and delivery.seconds > AT_ONCE
             return self._unanswered(request, setback) if was_lost else setback
         written = draft.content.getvalue() + draft.reasoning.getvalue()
-        usage = charged_usage(draft.counts, _prompt_bytes(request), written)
+        usage = charged_usage(draft.counts, request.prompt_bytes, written)
         # llama.cpp calls a response `completed` even where the cap has cut it off.
         is_full = (
             self._model.api == "responses" and usage.completion_tokens >= self._model.max_tokens
@@ -96,7 +96,7 @@ class Interpreter:
         self, request: Request, draft: Draft, complaint: Complaint, delivery: Delivery
     ) -> CallOutcome:
         if faults.means_cut_off(complaint):
-            usage = Usage(tokens_in(_prompt_bytes(request)), self._model.max_tokens, estimated=True)
+            usage = Usage(tokens_in(request.prompt_bytes), self._model.max_tokens, estimated=True)
             return self._reply(request, evolve(draft, finish_reason="length"), usage, delivery)
         setback = _billed(self.of_complaint(complaint, delivery.headers), draft)
         was_given_up = complaint.status in _GATEWAY_TIMEOUTS and delivery.seconds > AT_ONCE
@@ -159,9 +159,3 @@ def _flaw(request: Request, draft: Draft, usage: Usage) -> Setback | None:
     if is_empty and not retries_spent(request, faults.EMPTY_REPLY):
         return Setback(faults.EMPTY_REPLY, "the reply has no text")
     return None
-
-
-def _prompt_bytes(request: Request) -> int:
-    texts = (message["content"] for message in request.messages)
-    # ASCII is measured without a copy, and a spec may be long.
-    return sum(len(text) if text.isascii() else len(text.encode()) for text in texts)

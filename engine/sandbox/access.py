@@ -20,7 +20,7 @@ _SYSTEM = (
 )
 
 
-@frozen
+@frozen(cache_hash=True)
 class Access:
     """Paths beyond the scratch folder. `listable` folders show names, but not content."""
 

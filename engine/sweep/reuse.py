@@ -40,7 +40,7 @@ class Recall:
             return None
         # Twins, such as cohorts that differ only in feedback, each keep their own reply.
         path, before = found.get(key) or found[min(found)]
-        reply = next(log.read(path, before)).event
+        reply, _, _ = next(log.read(path, before))
         assert isinstance(reply, ReplyReceived)
         source = reply.source or path.absolute().parent.name
         return evolve(reply, conversation=key, origin="reuse", source=source, request=sent)

@@ -50,13 +50,13 @@ class RunState:
 
     def apply(self, event: Event) -> Conversation | None:
         """Return the conversation that the event belongs to, if any."""
-        scores = self.scores
         if isinstance(event, ConversationEvent):
             try:
                 return self._advance(event)
             except IllegalEventError as error:
                 name = event.conversation.name
                 raise IllegalEventError(f"illegal event for {name}: {error}") from None
+        scores = self.scores
         match event:
             case RunStarted():
                 raise IllegalEventError("the run starts a second time")

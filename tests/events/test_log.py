@@ -71,11 +71,11 @@ def test_a_log_cut_at_any_byte_keeps_every_whole_record(tmp_path):
     for cut in range(whole.index(b"\n") + 1, len(whole) + 1):
         path = tmp_path / f"cut{cut}"
         path.write_bytes(whole[:cut])
-        records = list(log.read(path))
+        *_, (_, _, end) = log.read(path)
         assert path.read_bytes() == whole[:cut]
-        write(path, REPLIES[:1], records[-1].end)
+        write(path, REPLIES[:1], end)
         kept = whole[:cut].count(b"\n")
-        assert [record.event for record in log.read(path)] == [*REPLIES[:kept], REPLIES[0]]
+        assert [event for event, _, _ in log.read(path)] == [*REPLIES[:kept], REPLIES[0]]
         set_aside = b"".join(file.read_bytes() for file in tmp_path.glob(f"cut{cut}.torn-*"))
         assert set_aside == whole[:cut].rpartition(b"\n")[2]
 
@@ -102,7 +102,7 @@ def test_a_missing_moved_or_doubled_line_is_reported(tmp_path, order):
 def test_a_log_that_git_gave_crlf_still_opens(tmp_path):
     path = tmp_path / "log"
     path.write_bytes(write(path, REPLIES).replace(b"\n", b"\r\n"))
-    assert [record.event for record in log.read(path)] == REPLIES
+    assert [event for event, _, _ in log.read(path)] == REPLIES
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
