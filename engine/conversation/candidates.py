@@ -20,8 +20,8 @@ _DEFINITION = regex(
         \(? (?:[a-z]++\ ){0,3}?
         (?:def[np]?|defun|define|fn|fun|func|function|sub|proc|procedure|class|struct|let\ rec)
         \ ++ \(? ([\w-]++)
-      # static int twice(int n) {, and a head in any language above an indented body
-      | (?!>) (?:[\w<>\[\],:*&]++\ ++){0,6} [*&]? (\w++) \ ?\([^()\n]*+\) [\w\s,]{0,40}+ \{
+      # static int twice(int n) {, and a head in any language above an indented body; no `repl>`
+      | (?!\w*+>) (?:[\w<>\[\],:*&]++\ ++){0,6} [*&]? (\w++) \ ?\([^()\n]*+\) [\w\s,]{0,40}+ \{
       | (?<![\ \t]) (?:\w++\ ){1,3} (\w++) \( [^()\n]*+ \) .*+ (?=\n[\ \t]++\S)
       # twice :: Int, const twice = (n) =>, twice <- function, twice(n) =
       | (?:(?:export|const|let|var)\ ){0,2} (\w++)

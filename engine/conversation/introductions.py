@@ -11,6 +11,7 @@ _FINAL = regex(
     r"\b(?:final|correct(?:ed)?|fixed|revised|complete|full|whole|better)"
     r"(?:\W*+$|,? (?:[\w+#]++ )?(?:one|version|code|program|solution|script|implementation|answer))"
 )
+_TO_BE_CHECKED = regex(r"\b(?:check|verif|confirm|test|(?:en)?sure)[^,]{0,60} correct\W*+$")
 _SECOND_THOUGHT = regex(
     r"\b(?:oops|wait\b|actually|sorry|apolog|scratch that|redo|rewrit|simplif|misread|again:"
     r"|instead:|fix|i made)"
@@ -58,7 +59,7 @@ def introduction(lead: str) -> Introduction:
     clause = _DENIED.sub("", clause)
     retracts = bool(_SECOND_THOUGHT.search(prose) or _FAULT.search(prose))
     is_option = bool(_OPTION.search(sentence)) or ("alternativ" in sentence and not retracts)
-    is_final = bool(_FINAL.search(sentence)) and not is_option
+    is_final = bool(_FINAL.search(_TO_BE_CHECKED.sub("", sentence))) and not is_option
     is_blamed = _WARNING.search(sentence) or _FAULT.search(clause) or _EARLIER.search(clause)
     is_faulty = bool(is_blamed) and not (is_final or _SECOND_THOUGHT.search(sentence))
     is_aside, is_an_example = bool(_ASIDE.search(sentence)), bool(_EXAMPLE.search(sentence))
