@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...events.cohort import Cohort
 from ...events.patterns import regex
 from .literals import end_of_literal
+from .margins import without_margin
 from .tags import is_a_tag
 
 MOST_FENCES = 10_000  # Only a model that repeats itself writes more, and the rest is not read.
@@ -18,11 +19,10 @@ MOST_FENCES = 10_000  # Only a model that repeats itself writes more, and the re
 _MARK = regex(r"```|~~~")
 _LINE = regex(r"(?P<margin>[ \t>]*+(?:(?:[-*+]|\d++[.)]) ++)?)(?P<mark>`{3,}+|~{3,}+)(?P<info>.*)")
 _OPENED_IN_A_SENTENCE = regex(r"[:.!>\]] *+(?P<mark>```)(?P<info>[\w+#.-]++|(?<=: ```)) *+$")
+_COMMENT = regex(r"[ \t]*+(?://|-- |;)")  # A # may begin a heading.
 _ALL_ON_ONE_LINE = regex(r"([^`]++)`{3,}+[ .]*+")
 _CLOSED_AFTER_CODE = regex(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
 _TAG = regex(r"[ \t{.]*+([\w+#./-]*+)")
-# Before a word, an assignment, a comment, a decorator or a docstring.
-_MARGIN = regex(r'(?: *+\n)*+( {1,5}+)(?=[a-z_]\w++[ (.,]|\w =|# \w\w|[#@]\w{3}|""")')
 _LIST_MARKER = regex(r"[^>\s]")
 
 
@@ -88,20 +88,9 @@ def blocks_in(text: str, cohort: Cohort) -> list[Block]:
             start, code = opening.end + stuck.end(), f"{code[: stuck.start()]}\n"
         # Some servers put a space before the whole reply.
         is_stray = opening.margin == " " and not (closing and closing.margin)
-        blocks.append(Block(_without(code, "" if is_stray else opening.margin), opening.info, lead))
+        code = code if is_stray else without_margin(code, opening.margin)
+        blocks.append(Block(code, opening.info, lead))
     return blocks
-
-
-def flush_left(block: Block, *, is_fenced: bool) -> Block:
-    """Less a margin that all its lines have, and the spaces that a server put before a reply.
-
-    Programs that start with a sign or far to the right, as in Befunge and Fortran, need theirs.
-    """
-    if not (margin := _MARGIN.match(block.text)):
-        return block
-    text = _without(block.text, margin[1])
-    is_stray = len(margin[1]) <= 2 and not is_fenced
-    return block._replace(text=text.lstrip() if is_stray else text)
 
 
 def _one_line(text: str, lead: str, cohort: Cohort) -> Block:
@@ -122,7 +111,9 @@ def _fences(text: str) -> Iterator[_Fence]:
         if line := _LINE.match(text, start):
             margin = _LIST_MARKER.sub(" ", line["margin"])
             yield _Fence(start, end, margin, line["mark"], line["info"])
-        elif late := _OPENED_IN_A_SENTENCE.search(text, start, end - 1):
+        elif not _COMMENT.match(text, start) and (
+            late := _OPENED_IN_A_SENTENCE.search(text, start, end - 1)
+        ):
             yield _Fence(late.start("mark"), end, "", late["mark"], late["info"])
 
 
@@ -133,7 +124,7 @@ def _first_of_the_reply(text: str, fences: list[_Fence]) -> int:
         if fence.start >= start:
             start = end_of_literal(text, start, fence.start)
             if not start:
-                return at
+                return at - at % 2  # A quote in the prose seems to hold just the opening fence.
     return len(fences)
 
 
@@ -166,13 +157,3 @@ def _closes_bare_code(text: str, fences: list[_Fence], at: int) -> bool:
     is_plainly_code = last_line.startswith((" ", "\t")) or last_line.endswith((";", "}", ")"))
     is_unpaired = not rest or rest[0].is_tagged or (len(rest) % 2 == 0 and is_plainly_code)
     return is_unpaired and not before.endswith((".", "!"))
-
-
-def _without(code: str, margin: str) -> str:
-    """Less the margin of a list or a quotation, if every line has it."""
-    if not margin:
-        return code
-    lines = code.split("\n")
-    if all(line.startswith(margin) or line.strip() in ("", margin.strip()) for line in lines):
-        return "\n".join(line[len(margin) :] for line in lines)
-    return code

@@ -14,8 +14,9 @@ from ...events.types import CUT_OFF, ProgramChecked, ReplyReceived
 from ..checks.interface import Verdict
 from .extraction import program_among
 from .feedback import feedback
-from .fences import MOST_FENCES, Block, blocks_in, flush_left
+from .fences import MOST_FENCES, Block, blocks_in
 from .labels import blocks_by_file, divided
+from .margins import flush_left
 from .reasoning import answer_in
 from .tags import OWN, UNTAGGED, standing
 from .unfenced import unfenced_blocks
@@ -78,12 +79,12 @@ def _blocks(content: str, cohort: Cohort, task: Task) -> list[Block]:
         return [Block(text)] if text else []
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     fenced = blocks_in(text, cohort)
-    blocks = fenced or unfenced_blocks(text)
+    blocks = fenced or unfenced_blocks(text, task.expected_stdout)
     wants_markdown = any(name.endswith(".md") for name in task.solution_files)
     if not wants_markdown and all(_is_a_wrapper(block, cohort) for block in blocks):
         blocks = blocks_in("\n".join(block.text for block in blocks), cohort) or blocks
     if not task.prefix:  # A body that continues the prefix keeps its indentation.
-        blocks = [flush_left(block, is_fenced=bool(fenced)) for block in blocks]
+        blocks = [b._replace(text=flush_left(b.text, is_fenced=bool(fenced))) for b in blocks]
     # White space alone is code if it has the three signs that the Whitespace language needs.
     return _numbered(b for b in blocks if b.text.strip() or all(s in b.text for s in " \t\n"))
 

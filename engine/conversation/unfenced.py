@@ -34,13 +34,21 @@ _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&#x27;": "'
 _ENTITY = regex("|".join(_ENTITIES))
 
 
-def unfenced_blocks(text: str) -> list[Block]:
+def unfenced_blocks(text: str, expected_stdout: str) -> list[Block]:
     """A reply that marks no code is one block."""
     start = text.lstrip("\n")
     if _NOT_PROSE.match(start) and not start.startswith((" ", "\t", "<", "`")):
         return [Block(text)]
+    if _is_a_template(text, expected_stdout):
+        return [Block(text)]
     in_html = _among_prose(text, _HTML, _unescaped) if "<pre" in text or "<code" in text else []
     return in_html or _indented(text) or _inline(text) or [Block(text)]
+
+
+def _is_a_template(text: str, expected_stdout: str) -> bool:
+    """PHP prints what stands before its first tag. If the task asks for that, it is no markup."""
+    before, tag, _ = text.partition("<?")
+    return bool(tag and before.strip()) and expected_stdout.lstrip().startswith(before.strip())
 
 
 def _indented(text: str) -> list[Block]:

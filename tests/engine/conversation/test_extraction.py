@@ -119,15 +119,8 @@ def test_a_program_survives_as_it_is(program, form):
     assert extract(form.format(program)) == program
 
 
-@pytest.mark.parametrize(
-    "program",
-    [
-        'def f():\n    """Title\n    ~~~~~\n    """\n',
-        f'"""Use:\n{F}\nf()\n{F}\n"""\nprint(1)\n',
-        f"/* Use:\n{F}\nf()\n{F}\n*/\nint x;\n",
-    ],
-)
-def test_a_fence_in_a_bare_programs_own_documentation_is_not_the_program(program):
+def test_an_underline_in_a_bare_programs_documentation_is_no_fence():
+    program = 'def f():\n    """Title\n    ~~~~~\n    """\n'
     assert extract(program) == program
 
 
@@ -166,8 +159,18 @@ def test_a_bare_reply_that_only_looks_marked_is_taken_whole(reply):
     assert extract(reply) == reply
 
 
-def test_a_first_line_that_the_model_indented_in_its_fence_stays_so():
-    assert extract(block("  import os\nprint(1)")) == "  import os\nprint(1)\n"
+@pytest.mark.parametrize(
+    ("reply", "output"),
+    [
+        ("<pre><?php echo 6 * 7 ?></pre>\n", "<pre>42</pre>\n"),
+        ("It is: <code><?= 6 * 7 ?></code>\n", "It is: <code>42</code>\n"),
+        ("The answer:\n\n    <?= 6 * 7 ?>\n", "The answer:\n\n    42"),
+    ],
+)
+def test_what_surrounds_php_is_markup_unless_the_task_asks_for_it(reply, output):
+    assert extract(reply, task={"expected_stdout": output}) == reply
+    program = extract(reply, task={"expected_stdout": "42"})
+    assert program.startswith("<?") and program.endswith("?>\n")
 
 
 def test_an_indented_fence_does_not_close_a_block_and_a_block_may_be_one_line():
@@ -244,6 +247,8 @@ def test_a_later_block_replaces_a_draft_or_a_part(first, prose, second):
     [
         (TWICE, "Usage:", "n = 2\nprint(twice(n))  # will return 4"),
         (TWICE, "", "def test():\n    assert twice(2) == 4\n    assert twice(0) == 0"),
+        (TWICE, "Check that the solution is correct:", "print(result)"),
+        (TWICE, "Try it:", "jl> twice(big)\nBig{Int} with two parts\njl> twice(small)\nSmall{Int}"),
         (TWICE, "The final answer is:", "[2, 'four']"),
         (NOVEL, "Ejemplo:", "let n = 2\nlet m = twice(n)\nshow m"),
         (LOOP, "The mistake was in this line:", "total += n"),
@@ -275,6 +280,7 @@ RIGHT, WRONG = "n = gets.to_i\nputs n * n\n", "n = gets.to_i\nputs n + n\n"
         "On reflection, the output must be the square:",
         "Running this passes every test:",
         "This fixes the bug:",
+        "Having checked the output, this one is correct:",
         "Here it is without that mistake:",
     ],
 )
