@@ -1,6 +1,7 @@
 """Time every command on small and large inputs: `scale.py [PART ...]`."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
