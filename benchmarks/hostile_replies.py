@@ -26,7 +26,7 @@ FRAGMENTS = (
     *("</think>", '"</think>', "\n<answer>\n", "</s>\n", "final ", "-", "a,", "*"),
     *('"""\n</think>\n"""\n', f'"""\n{F}\n"""\n', f"{F}py\n{'f(a) ' * 3000}\n{F}\n"),
     *(" ...", "{", "end", f"{F}a{F}\n", f"{F}md\n", "x</s>", f"{'x</s>' * 5000}\n{F}\n{F}\n"),
-    *("<pre>", "<code>", "A b:\n\n    f(1)\n\n"),
+    *("<pre>", "<code>", "A b:\n\n    f(1)\n\n", " <<a <<b <<c <<d\n</think>\n", " `\n"),
     *(f"{prose * 300}\n{F}py\nx\n{F}\n" for prose in (", ", "never ", "a.py (")),
 )
 OPENINGS = ("", F, f"{F}py\n", f"  {F}py\n", f'{F}py\nx = """\n', f"{F}py\nx\n{F}\n{F}py\n")

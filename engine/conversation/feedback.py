@@ -129,8 +129,9 @@ def _shortened(diagnostic: str) -> str:
 def _quoted_output(step: Step, expected: str) -> str:
     """An address that was printed by mistake is masked, unless the task is about such text."""
     output, start = step.stdout[: 2 * _OUTPUT_LENGTH], expected[: 2 * _OUTPUT_LENGTH]
-    if "0x" not in start and without_varying_parts(start) == start:
-        output = without_varying_parts(output)
+    masked = without_varying_parts(output)
+    if masked != output and "0x" not in start and without_varying_parts(start) == start:
+        output = masked
     return _quoted(output)
 
 
