@@ -5,7 +5,7 @@ import re
 from attrs import evolve
 
 from ....events.task import Task
-from . import wildcards
+from . import macros, wildcards
 from .joining import Syntax
 
 # An unclosed string or comment is taken to its end, which keeps matching linear in time.
@@ -48,6 +48,7 @@ signed main(void) {
     is_compiled=True,
     no_tests="int main() {}",
     defines_once=True,
+    details=lambda program, task: macros.restored(program, task, _C.code),
 )
 
 _RUST = Syntax(
