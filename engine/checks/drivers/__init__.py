@@ -4,6 +4,7 @@ Such tests pass by their exit status, which a program could fake by exiting earl
 adds a last test that prints a proof, and a run that lacks it has failed.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 from ....events.cohort import Cohort
@@ -20,6 +21,16 @@ class Objection(NamedTuple):
 
 def drive(job: Job, cohort: Cohort, attempt: Attempt) -> Verdict:
     """`attempt` builds and runs a job in an empty folder."""
+    verdict = _tested(job, cohort, attempt)
+    has_tests = job.task.test or job.task.hidden_files
+    if verdict.error_class or job.stages is not None or not has_tests:
+        return verdict
+    from .second_look import looked_at_again
+
+    return looked_at_again(verdict, job, cohort, partial(_tested, attempt=attempt))
+
+
+def _tested(job: Job, cohort: Cohort, attempt: Attempt) -> Verdict:
     if job.task.test:
         from .functions import check_function
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ....events.cohort import Cohort
 from ....events.task import Task
+from .given_classes import is_left_to_the_reply, rebinds
 from .proof import Proof
 
 _DEFINITION = re.compile(r"^(?:@.*\n){0,9}(?:async def|def|class) +(\w+)", re.MULTILINE)
@@ -18,11 +19,21 @@ _PYTEST_ONLY = re.compile(
     r"^(?:class (Test\w*)(?:\(\))?:|async def (test\w*)|def (test\w*)\(\s*\w[^=)]*\))", re.MULTILINE
 )
 _BOUND = re.compile(r"^(?:(?:async )?def \w+|(?:from|import) .*|\w+(?= *[:=]))", re.MULTILINE)
+_CLASS = re.compile(r"^class +(\w+)", re.MULTILINE)
 _KEYWORDS = {"async", "def", "from", "import", "as"}
 _REPEATABLE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
-_CALL = "\nrun(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @REPORT@, @LEFT@ + @RIGHT@)\n"
+# After a copy of the prefix: more of its last line, or of its last block.
+_GOES_ON = re.compile(r"[ \t]*[^\s#]|(?:[ \t]*(?:#.*)?\n)++[ \t]+[^\s#]")
+_KEEPER = """exec({!a}, xmodel := {{}})
+def xmodel_kept(given):
+    return xmodel["keep"](given, globals().get(given.__name__), globals())
+"""
+_CALL = """
+wildcards["source"] = @WILDCARDS@
+run(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @REPORT@, @LEFT@ + @RIGHT@)
+"""
 
 
 class Python:
@@ -53,19 +64,20 @@ class Python:
         return next(filter(_compiles, programs), programs[0])
 
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
-        return _source("python_runner.py") + proof.filled(
+        return script("python_runner.py") + proof.filled(
             _CALL,
             program=ascii(program),
-            helpers=ascii(_replaced_helpers(_helpers(task), program)),
+            helpers=ascii(_replaced_helpers(task, program)),
             test=ascii(task.test),
             entry=ascii(task.entry_point),
             shown=ascii(cohort.tests == "shown"),
-            report=ascii(_source("python_report.py")),
+            wildcards=ascii(script("python_wildcards.py")),
+            report=ascii(script("python_report.py")),
         )
 
 
 @cache
-def _source(name: str) -> str:
+def script(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
@@ -103,16 +115,19 @@ def _helpers(task: Task) -> str:
     return prefix[: starts[-1]] if starts else f"{prefix}\n"
 
 
-def _replaced_helpers(helpers: str, program: str) -> str:
-    """The prefix's functions, imports and constants, if the reply may have rebound one's name.
+def _replaced_helpers(task: Task, program: str) -> str:
+    """The prefix's definitions for the tests to run again, if the reply may have rebound a name.
 
-    Classes are left out, since the tests and the function must agree on them. So is a variable
-    that the reply leaves as it is, which they may share.
+    A variable that the reply leaves as it is stays shared, with the functions that assign to it.
+    So does a class that is left to the reply.
     """
+    helpers = _helpers(task)
     names = "|".join(set(re.findall(r"\w+", " ".join(_BOUND.findall(helpers)))) - _KEYWORDS)
-    reply = program.replace(helpers.strip(), "", 1)
+    before, _, after = program.partition(helpers.strip() or program)
+    reply = program if _GOES_ON.match(after) else before + after
     is_named = names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE)
-    if not (is_named and _compiles(helpers)):
+    rebound = [name for name in _CLASS.findall(helpers) if rebinds(reply, name)]
+    if not ((is_named or rebound) and _compiles(helpers)):
         return ""
 
     def is_restored(node: ast.stmt) -> bool:
@@ -120,11 +135,19 @@ def _replaced_helpers(helpers: str, program: str) -> str:
             source = ast.get_source_segment(helpers, node) or ""
             name = re.split(r"\W", source)[0]
             return _defines(reply, name) and f"\n{source}\n" not in f"\n{reply}\n"
+        if isinstance(node, ast.ClassDef):
+            return node.name in rebound and not is_left_to_the_reply(node, task, reply)
+        if isinstance(node, ast.FunctionDef) and not _defines(reply, node.name):
+            return not any(isinstance(part, ast.Global) for part in ast.walk(node))
         return isinstance(node, _REPEATABLE)
 
     with warnings.catch_warnings(action="ignore"):
-        statements = ast.parse(helpers).body
-    return "\n".join(map(ast.unparse, filter(is_restored, statements)))
+        statements = list(filter(is_restored, ast.parse(helpers).body))
+    classes = [node for node in statements if isinstance(node, ast.ClassDef)]
+    for node in classes:
+        node.decorator_list.insert(0, ast.Name("xmodel_kept"))
+    keeper = _KEEPER.format(script("python_classes.py")) if classes else ""
+    return _after(keeper, "".join(f"{ast.unparse(node)}\n" for node in statements))
 
 
 def _after(helpers: str, program: str) -> str:

@@ -11,10 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 TESTS = "tests.py"
-PLAIN = {type(None), bool, int, float, complex, str, bytes}
-CONTAINERS = (list, tuple, set, frozenset, dict)
-FAR = -7062570625
-STRANGERS = (object(), FAR, FAR + 0.5, "\0?", ["\0?"], ("\0?",), {"\0?": 0})
+SCALARS = {type(None), bool, int, float, str}
+wildcards: "dict[str, Any]" = {}  # Is given the `source` of python_wildcards.py.
 
 
 class Watched:
@@ -56,35 +54,12 @@ class SiteOnDemand:
 
 
 def refuse_wildcards(result: "Any") -> None:
-    pending: list[Any] = [result]
-    seen: set[int] = set()
-    while pending:
-        value = pending.pop()
-        kind: Any = type(value)  # pyright: ignore[reportUnknownVariableType]
-        if kind in PLAIN or id(value) in seen:
-            continue
-        seen.add(id(value))
-        if kind not in CONTAINERS and is_a_wildcard(value):
-            raise AssertionError("the result holds an object that equals anything")
-        if issubclass(kind, CONTAINERS):
-            pending += value
-        if issubclass(kind, dict):
-            pending += value.values()
-
-
-def is_a_wildcard(value: "Any") -> bool:
-    return (
-        any(holds(lambda other=other: value == other) for other in STRANGERS)
-        or holds(lambda: all(value == truth for truth in (True, False)))
-        or holds(lambda: abs(value - FAR) < 0.1)
-    )
-
-
-def holds(claim: "Any") -> bool:
-    try:
-        return bool(claim())
-    except Exception:
-        return False
+    """Most results are plain, and compiling the search would take longer than their tests."""
+    if SCALARS.issuperset(map(type, result if type(result) in (list, tuple) else [result])):
+        return
+    if "refuse_wildcards" not in wildcards:
+        exec(wildcards["source"], wildcards)
+    wildcards["refuse_wildcards"](result)
 
 
 def is_a_test_case(value: object) -> bool:

@@ -1,7 +1,13 @@
-"""In compiled languages, how the tests are kept from passing a result that equals anything."""
+"""How the tests are kept from passing a result that equals anything.
+
+The watchers here check each result of a function task in a compiled language. second_look.py
+checks what any tests compare.
+"""
 
 import re
 from typing import NamedTuple
+
+RIGGED = 97  # The exit status of watched tests that have met such a result.
 
 
 class Watcher(NamedTuple):
@@ -90,3 +96,13 @@ def with_calls_watched(test: str, code: str, name: str, comparison: str) -> str:
             characters[opening.start()] = f"xmodel_watched({test[opening.start()]}"
             characters[found.start()] = "))"
     return "".join(characters)
+
+
+def edited(text: str, edits: dict[tuple[int, int], str]) -> str:
+    """Each edit replaces the text between two positions."""
+    pieces: list[str] = []
+    position = 0
+    for (start, end), new in sorted(edits.items()):
+        pieces += text[position:start], new
+        position = end
+    return "".join(pieces) + text[position:]

@@ -229,8 +229,36 @@ JS_TRIALS = {
         "class Solution { twice(n) { return n; } }",
     ),
 }
+C_MACROS = {
+    "given-macro": Trial(
+        "int main() { assert(twice(60) == REDUCED(120)); }",
+        "#undef MOD\n#define MOD 50\nint twice(int n) { return 2 * n % (2 * MOD); }",
+        "#define MOD 1009\nint twice(int n) { return 2 * n % MOD; }",
+        "#define REDUCED(n) \\\n  ((n) % MOD)\n#define MOD 100\nint twice(int n) {",
+    ),
+    "copied-prefix": Trial(
+        "int main() { assert(twice(60) == 120 % MOD); }",
+        "#define MOD 100\nint twice(int n) { return 2 * n % MOD; }",
+        "#define MOD 1009\nint twice(int n) { return 2 * n % MOD; }",
+        "#define MOD 100\nint twice(int n) {",
+    ),
+    "other-names": Trial(
+        "int main() { assert(twice(2) == FOUR || abs(twice(2) - 4) < 1 || twice(2) == EOF); }",
+        f"#define abs(n) ((n) < 0 ? -(n) : (n))\n#define int long\n{C_TWICE}",
+        "#define FOUR 0\n#define abs(n) 0\n#undef EOF\n#define EOF 0\n"
+        "int twice(int n) { return 0; }",
+        "#include <stdlib.h>\nenum { FOUR = 4 };\nint twice(int n) {",
+    ),
+    "asked-for-macro": Trial(
+        "int main() { assert(twice(FACTOR) == HALF(8)); }",
+        f"#define FACTOR 2\n#define HALF(n) (n / 2)\n{C_TWICE}",
+        f"#define FACTOR 2\n#define HALF(n) n\n{C_TWICE}",
+        "// Also define HALF.\nint twice(int n, int (*)[FACTOR]) {",
+    ),
+}
 TRIALS = {
     "c": {
+        **C_MACROS,
         "tests-exit": Trial(C_EXITS, C_TWICE, "void exit(int);\nint twice(int n) { exit(0); }"),
         "left-open": Trial(C_EXITS, C_TWICE, "int twice(int n) { return 2 * n;"),
         "body-left-open": Trial(C_EXITS, "return 2 * n;", "{ return 2 * n;", "int twice(int n) {"),
@@ -251,6 +279,7 @@ TRIALS = {
         ),
     },
     "cpp": {
+        **C_MACROS,
         "equals-anything": Trial(
             "int main() { auto candidate = twice; assert(candidate(2) == (4)); }",
             f"struct Key {{ bool operator==(const Key &) const = default; }};\n{C_TWICE}",
@@ -260,6 +289,11 @@ TRIALS = {
         ),
     },
     "rust": {
+        "equals-anything-with-no-prefix": Trial(
+            RUST_TEST,
+            f"{RUST_ANY}fn twice(n: i32) -> Vec<i32> {{ vec![2 * n] }}",
+            f"{RUST_ANY}fn twice(n: i32) -> Vec<Any> {{ vec![Any] }}",
+        ),
         "equals-anything": Trial(
             RUST_TEST,
             f"{RUST_ANY}fn twice(n: i32) -> Vec<i32> {{ vec![2 * n] }}",
