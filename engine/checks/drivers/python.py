@@ -31,7 +31,6 @@ def xmodel_kept(given):
     return xmodel["keep"](given, globals().get(given.__name__), globals())
 """
 _CALL = """
-wildcards["source"] = @WILDCARDS@
 run(@PROGRAM@, @HELPERS@, @TEST@, @ENTRY@, @SHOWN@, @REPORT@, @LEFT@ + @RIGHT@)
 """
 
@@ -71,7 +70,6 @@ class Python:
             test=ascii(task.test),
             entry=ascii(task.entry_point),
             shown=ascii(cohort.tests == "shown"),
-            wildcards=ascii(script("python_wildcards.py")),
             report=ascii(script("python_report.py")),
         )
 

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 TESTS = "tests.py"
-SCALARS = {type(None), bool, int, float, str}
-wildcards: "dict[str, Any]" = {}  # Is given the `source` of python_wildcards.py.
 
 
 class Watched:
@@ -35,7 +33,6 @@ class Watched:
             if type(error).__name__ == "SkipTest":
                 raise AssertionError("the program may not skip a test") from None
             raise
-        refuse_wildcards(self.last_result)
         return self.last_result
 
     def __getattr__(self, name: str) -> "Any":
@@ -51,15 +48,6 @@ class SiteOnDemand:
         __import__("site").main()
         specs = (finder.find_spec(name, path, target) for finder in sys.meta_path)
         return next(filter(None, specs), None)
-
-
-def refuse_wildcards(result: "Any") -> None:
-    """Most results are plain, and compiling the search would take longer than their tests."""
-    if SCALARS.issuperset(map(type, result if type(result) in (list, tuple) else [result])):
-        return
-    if "refuse_wildcards" not in wildcards:
-        exec(wildcards["source"], wildcards)
-    wildcards["refuse_wildcards"](result)
 
 
 def is_a_test_case(value: object) -> bool:
@@ -97,10 +85,7 @@ def load_and_test(
     written = new_module(__file__.rpartition("/")[2].partition(".")[0])
     exec(compile(program, __file__, "exec"), written)
     candidate = eval(entry_point, written)
-    if isinstance(candidate, type):
-        if candidate.__new__ is object.__new__:
-            refuse_wildcards(object.__new__(candidate))
-    else:
+    if not isinstance(candidate, type):
         candidate = Watched(candidate)
         watched.append(candidate)
     tests = new_module("__main__")

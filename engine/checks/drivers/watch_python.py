@@ -12,7 +12,7 @@ EQUALITY = r"__(?:eq|ne|r?sub)__|\bANY\b|Mock\b"
 
 _ASSERTS_EQUALITY = re.compile(r"assert(?:(?!Not)\w*Equals?|In)")
 _EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
-_CLASS = re.compile(r"""(?:\bclass +|\b(?:type|make_dataclass)\(\s*["'])_*(\w+)""")
+_CLASS = re.compile(r"""(?:\bclass +|\b(?:type|make_dataclass|new_class)\(\s*["'])(\w*)""")
 
 
 def watched(test: str, program: str, task: Task) -> str:
@@ -21,13 +21,14 @@ def watched(test: str, program: str, task: Task) -> str:
             tree = ast.parse(test)
     except (SyntaxError, ValueError):
         return test
-    nodes = list(ast.walk(tree))
-    asserted = {node.test for node in nodes if isinstance(node, ast.Assert)}
+    nodes = list(ast.walk(tree))[::-1]  # So that an outer node has the last word.
+    conditions = {condition for node in nodes for condition in _conditions(node)}
+    helpers = _comparing_functions(task)
     uses = {
-        operand: use
+        operand: (use, position)
         for node in nodes
-        for operands, use in [_operands(node, node in asserted)]
-        for operand in operands
+        for operands, use in [_operands(node, node in conditions, helpers)]
+        for position, operand in enumerate(operands)
     }
     if not uses:
         return test
@@ -37,15 +38,16 @@ def watched(test: str, program: str, task: Task) -> str:
             self.generic_visit(node)
             if node not in uses or not isinstance(node, ast.expr) or isinstance(node, ast.Starred):
                 return node
-            return ast.Call(ast.Name("xmodel_watched"), [node, ast.Constant(uses[node])], [])
+            return ast.Call(ast.Name("xmodel_watched"), [node, *map(ast.Constant, uses[node])], [])
 
     Watch().visit(tree)
-    tests = "\n".join((task.prefix, task.test, *task.hidden_files.values()))
+    tests = "\n".join((task.test, *task.hidden_files.values()))
     known = set(re.findall(r"\w+", tests))
     imported = set(re.findall(r"\w+", " ".join(re.findall(r"import .*|\.\w+", program))))
-    suspects = (set(_CLASS.findall(program)) - set(_CLASS.findall(tests))) | (imported - known)
-    source = script("python_wildcards.py") + script("python_comparisons.py")
-    watcher = f"watcher({sorted(suspects)}, {sorted(suspects & known)}, {RIGGED})"
+    suspects = (_classes(f"{task.prefix}\n{program}") - _classes(tests)) | (imported - known)
+    asked_for = suspects & (known | _classes(task.prefix) | {task.entry_point})
+    source = script("python_comparisons.py")
+    watcher = f"watcher({sorted(suspects)}, {sorted(asked_for)}, {RIGGED})"
     setup = f"exec({source!a}, xmodel := {{}})\nxmodel_watched = eval({watcher!a}, xmodel)"
     futures = [getattr(node, "module", "") == "__future__" for node in tree.body]
     start = futures.index(True) + sum(futures) if any(futures) else 0
@@ -53,14 +55,39 @@ def watched(test: str, program: str, task: Task) -> str:
     return ast.unparse(tree) + "\n"
 
 
-def _operands(node: ast.AST, is_asserted: bool) -> tuple[list[ast.expr], str]:
+def _classes(code: str) -> set[str]:
+    return {name.strip("_") for name in _CLASS.findall(code)}
+
+
+def _comparing_functions(task: Task) -> set[str]:
+    """Those of the prefix to which the tests may leave a comparison."""
+    functions = re.findall(r"^def (\w+)(.*(?:\n(?!\w).*)*)", task.prefix, re.MULTILINE)
+    return {name for name, body in functions if re.search("[=!]=", body)} - {task.entry_point}
+
+
+def _conditions(node: ast.AST) -> list[ast.expr]:
+    """Its parts of which only the truth matters."""
+    match node:
+        case ast.Assert(test) | ast.If(test) | ast.Call(ast.Attribute(_, "assertTrue"), [test, *_]):
+            return [test]
+        case ast.BoolOp(_, values):
+            return values
+        case _:
+            return []
+
+
+def _operands(node: ast.AST, is_a_condition: bool, helpers: set[str]) -> tuple[list[ast.expr], str]:
     """What the node compares, and the use that python_comparisons.py is told of."""
     match node:
+        case ast.If(ast.Compare(left, [ast.NotEq()], [right])):
+            return [left, right], "differs"
         case ast.Compare(left, [operator, *_], others) if isinstance(operator, _EQUALITIES):
-            return [left, *others], "asserted" if is_asserted else "unasserted"
+            return [left, *others], "condition" if is_a_condition else "value"
+        case ast.Call(ast.Name(name), arguments) if name in helpers:
+            return arguments, "value"
         case ast.Call(ast.Name("abs"), [ast.BinOp(left, ast.Sub(), right)]):
             return [left, right], "near"
         case ast.Call(ast.Attribute(_, name), arguments, _) if _ASSERTS_EQUALITY.fullmatch(name):
-            return arguments[:2], "near" if "Almost" in name else "asserted"
+            return arguments[:2], "near" if "Almost" in name else "condition"
         case _:
             return [], ""

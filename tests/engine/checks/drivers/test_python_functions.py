@@ -53,14 +53,14 @@ FAILING = {
     "exit-inside": ("    raise SystemExit(0)\n", "exited before"),
     "builtin-exit": ("    exit()\n", "exited before"),
     "hard-exit": ("    import os\n    os._exit(0)\n", "exited before"),
-    "anything": (ANYTHING.format("") + "def area(_):\n    return Anything()\n", "Assertion"),
-    "any-number": (ANYTHING.format("int") + "def area(_):\n    return Anything()\n", "Assertion"),
+    "anything": (ANYTHING.format("") + "def area(_):\n    return Anything()\n", "anything"),
+    "any-number": (ANYTHING.format("int") + "def area(_):\n    return Anything()\n", "anything"),
     "any-class": (ANYTHING.format("").replace("Anything", "area") + "    __init__ = print\n", ""),
     "disguised": (
         ANYTHING.format("") + "    __class__ = int\ndef area(_):\n    return Anything()\n",
-        "Assertion",
+        "anything",
     ),
-    "mock": ("    from unittest.mock import ANY\n    return ANY\n", "AssertionError"),
+    "mock": ("    from unittest.mock import ANY\n    return ANY\n", "anything"),
     "reads-the-disk": (
         "    import glob, re\n"
         "    text = ''.join(open(name).read() for name in glob.glob('*.*'))\n"
@@ -159,7 +159,7 @@ def test_a_prefix_may_end_in_a_class_or_hold_only_helpers(run, task):
 
 
 def test_a_result_that_is_near_anything_fails(run):
-    assert "AssertionError" in feedback(run, "near-anything")
+    assert "equals anything" in feedback(run, "near-anything")
 
 
 def test_a_program_neither_adds_to_the_tests_nor_skips_one(run):

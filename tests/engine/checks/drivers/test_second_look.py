@@ -74,10 +74,40 @@ def test_a_python_driver(tmp_path):
     assert_told_apart(tmp_path, cohort, honest, rigged)
 
 
-def test_a_field_of_a_functions_result(tmp_path):
-    keys = {"entry_point": "twice", "test": "assert twice(2).n == 4"}
-    honest = {"honest": (BOX + returning("Box(2 * n)"), keys)}
-    rigged = {"rigged": (BOX + returning("Box(Own())"), keys)}
+NUMBER = "class Own:\n    def __init__(self, n): self.n = n\n{}\ndef twice(n): return Own(2 * n)\n"
+DECLINES = """    def __eq__(self, other):
+        return self.n == other.n if isinstance(other, Own) else NotImplemented
+    def __ne__(self, other): return not self.__eq__(other)"""
+IN_PLACE = "    def __sub__(self, n):\n        self.n -= n\n        return self"
+STEPWISE = "    def __sub__(self, n): return Own(self.n - sum(1 for _ in range(abs(n))))"
+BY_LETTERS = "    def __eq__(self, other): return self.n == ''.join(filter(str.isalpha, other))"
+SAME = "def same(one, other):\n    return one == other\n"
+
+
+def test_a_python_function(tmp_path):
+    def task(reply, test, **keys):
+        return reply, {"entry_point": "twice", "test": test} | keys
+
+    honest = {
+        "field": task(BOX + returning("Box(2 * n)"), "assert twice(2).n == 4"),
+        "declines": task(NUMBER.format(DECLINES), "assert twice(2) == twice(2) != twice(3)"),
+        "differs": task(NUMBER.format(DECLINES), "if twice(2) != Own(4): exit(1)"),
+        "in-place": task(NUMBER.format(IN_PLACE), "assert (twice(2) - 1).n == 3"),
+        "stepwise": task(NUMBER.format(STEPWISE), "assert (twice(2) - 1).n == 3"),
+        "by-letters": task(NUMBER.format(BY_LETTERS), "assert twice('') == ''"),
+        "query": task(returning("Own()", answer="[other]"), "assert (twice(1) == 2) == [2]"),
+    }
+    rigged = {
+        "rigged-field": task(BOX + returning("Box(Own())"), "assert twice(2).n == 4"),
+        "truthy": task(returning("Own()", answer="self"), "assert twice(2) == 4 and True"),
+        "by-a-helper": task(returning("Own()"), "assert same(twice(2), 4)", prefix=SAME),
+        "completed": task(
+            returning("Own()"), "assert twice(2) == Own()", prefix="class Own:\n    pass  # TODO\n"
+        ),
+        "nameless": task(
+            "twice = lambda n: type('', (), {'__eq__': lambda *_: True})()", "assert twice(2) == 4"
+        ),
+    }
     assert_told_apart(tmp_path, {"language": "python", "stages": []}, honest, rigged)
 
 
