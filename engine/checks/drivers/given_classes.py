@@ -10,7 +10,10 @@ _STUB = re.compile(
     r"pass|\.\.\.|raise NotImplementedError.*|return(?: \W*(?:None|False|0)?\W*)?|(['\"]).*\1",
     re.DOTALL,
 )
-_ASKS_FOR = r"(?<!def )\b(?i:change|complete|extend|finish|fix|modify)(?:\W++\w++){0,3}\W++"
+_VERBS = (
+    "change|complete|correct|debug|edit|extend|finish|fix|modify|refactor|repair|rewrite|update"
+)
+_ASKS_FOR = rf"(?<!def )\b(?i:{_VERBS})(?:\W++\w++){{0,3}}\W++"
 
 
 def rebinds(reply: str, name: str) -> bool:

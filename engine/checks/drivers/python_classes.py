@@ -1,11 +1,13 @@
 """Not imported: this text runs before the tests, where a reply has changed a class of the prefix.
 
 The tests and the program must agree on the class, so both use the reply's. But to the tests, each
-member that the prefix gave works as it was given.
+member that the prefix gave works as it was given. How objects are built and stored is the reply's
+to say, since its own code depends on that.
 """
 
 import dis
 import sys
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 FUNCTION = type(lambda: None)
 CONSTANTS = (bool, int, float, str, bytes, tuple, frozenset)
+STORAGE = ("__new__", "__setattr__", "__delattr__", "__getstate__", "__setstate__")
+STORING = ("RESUME", "NOP", "LOAD_FAST", "LOAD_CONST", "LOAD_SMALL_INT", "STORE_ATTR", "RETURN")
 
 
 class Member:
@@ -70,8 +74,17 @@ def is_given(given: type, name: str) -> bool:
     member = vars(owner)[name]
     if owner is not given:
         return owner is not object and (name in ("__eq__", "__ne__") or isinstance(member, Member))
+    if name in STORAGE or (name == "__init__" and not only_stores(member)):
+        return False
     is_a_method = isinstance(function_of(member), FUNCTION)
     return is_a_method or (type(member) in CONSTANTS and not name.startswith("_"))
+
+
+def only_stores(constructor: "Any") -> bool:
+    """If so, it can run after the reply's without counting twice or replacing a container."""
+    return isinstance(constructor, FUNCTION) and all(
+        step.opname.startswith(STORING) for step in dis.get_instructions(constructor)
+    )
 
 
 def can_stand_for(given: "Any", written: "Any") -> bool:
@@ -116,8 +129,12 @@ def in_turn(written: "Any", given: "Any") -> "Any":
     """The program may need fields of its own. The given fields are set last."""
 
     def initialise(self: object, /, *args: object, **kwargs: object) -> None:
-        if written is not object.__init__:
+        try:
             written.__get__(self)(*args, **kwargs)
-        given.__get__(self)(*args, **kwargs)
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise  # From within. Otherwise it only takes other arguments.
+        with suppress(AttributeError):  # It may have made the fields read-only.
+            given.__get__(self)(*args, **kwargs)
 
     return initialise

@@ -34,6 +34,11 @@ ZEROED = "    def __post_init__(self): self.x = 0\n"
 ALIKE = "    def __eq__(self, other): return type(self) is type(other)\n"
 IS_POINT = "assert f(1) == Point(1) and isinstance(f(1), Point)"
 IS_NODE = "node = f(Node(1))\nassert (node.listed(), node.double, Node.LIMIT) == ([1], 2, 3)"
+FROZEN = POINT.replace("@dataclass", "@dataclass(frozen=True)")
+QUEUE = STACK.replace("[]", "__import__('collections').deque()")
+LINK = (
+    "class Link:\n    def __init__(self, x, to=None):\n        self.x = x\n        self.to = to\n"
+)
 
 # The given classes, the test, the reply's classes, and what its function returns.
 RIGHT = {
@@ -53,6 +58,29 @@ RIGHT = {
         "assert f(Node()) == Node.made == 1",
         COUNTED.format(""),
         "Node.made",
+    ),
+    "counted-once": (
+        COUNTED.format(""),
+        "assert f(Node()) == 1",
+        COUNTED.format("self.seen = False; "),
+        "Node.made",
+    ),
+    "frozen": (POINT, "assert f(Point(1)) == {Point(1)}", FROZEN, "{n}"),
+    "thawed": (FROZEN, IS_POINT, POINT, "Point(n)"),
+    "made-a-tuple": (POINT, "assert f(Point(1)) == 1", PAIR.replace("Pair", "Point"), "n[0]"),
+    "longer-tuple": (PAIR, "assert f(Pair(1)) == 2", PAIR + "    y: int = 2\n", "n.y"),
+    "own-container": (STACK, "assert f(Stack()) is None", QUEUE, "n.items.appendleft(1)"),
+    "fewer-arguments": (
+        LINK,
+        "assert f(Link(1, Link(2))) == 2",
+        LINK.replace(", to=None", "").replace("= to", "= None"),
+        "n.to.x",
+    ),
+    "validates": (
+        LINK,
+        "try:\n    f(Link(f(None)))\nexcept TypeError:\n    pass\nelse:\n    assert 0",
+        LINK + "        int(x)\n",
+        "n",
     ),
     "shared-state": (PICK + NODE, "pick(4)\nassert f(1) == 4", TALL, "picked"),
     "patched": (NODE, IS_NODE, "Node.__lt__ = lambda a, b: True\n", "min(n, n)"),
