@@ -76,7 +76,6 @@ fn main() {
     is_compiled=True,
     no_tests="fn main() {}",
     defines_once=True,
-    watcher=wildcards.RUST,
 )
 
 
@@ -429,7 +428,7 @@ echo $((@LEFT@ + @RIGHT@))
 
 DIALECTS = {
     "c": _C,
-    "cpp": evolve(_C, watcher=wildcards.CPP),
+    "cpp": _C,
     "go": _GO,
     "java": _JAVA,
     "jl": _JULIA,

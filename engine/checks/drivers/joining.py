@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ....events.cohort import Cohort
 from ....events.task import Task
 from .proof import Proof
-from .wildcards import Watcher, made_up_types, with_calls_watched
+from .wildcards import Watcher, with_calls_watched
 
 Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 
@@ -99,13 +99,11 @@ class Syntax:
         return test
 
     def _watched(self, test: str, program: str, task: Task) -> str:
-        watcher, code = self.watcher, self.code(program)
-        if not (watcher and re.search(watcher.equality, code)):
+        watcher = self.watcher
+        if not (watcher and re.search(watcher.equality, self.code(program))):
             return test
-        # Without a prefix, the result's type is the reply's to choose.
-        types = made_up_types(code, self.code(task.prefix + test)) if task.prefix else []
         watched = with_calls_watched(test, self.code(test), task.entry_point, watcher.comparison)
-        return watcher.code.replace("@TYPES@", " ".join(types)) + watched
+        return watcher.code + watched
 
     def _replaced_helpers(self, program: str, task: Task) -> str:
         """The functions of the prefix that the tests name, and that the reply defines anew."""

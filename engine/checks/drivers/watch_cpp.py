@@ -4,15 +4,16 @@ import re
 
 from ....events.task import Task
 from .dialects import DIALECTS
-from .wildcards import CPP, RIGGED, edited
+from .wildcards import RIGGED, edited
 
-EQUALITY = CPP.equality
+EQUALITY = r"\boperator\s*+(?:==|<=>)"
 
 # `a == b` becomes `a >> xmodel::Equals{true} >> b`, so that operands need not be parsed.
 _WATCHER = """
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wparentheses"
 #include <cstdlib>
+#include <string>
 #include <type_traits>
 #include <utility>
 namespace xmodel {
@@ -21,12 +22,12 @@ struct Third : Last {};
 struct Second : Third {};
 struct First : Second {};
 
-// One of two values that differ.
+// One of two values that differ. A program's own constructor might make them alike.
 template <class T, std::enable_if_t<std::is_arithmetic<T>{} || std::is_enum<T>{}, int> = 0>
 T stranger(int n, First) { return static_cast<T>(n * 70001); }
-template <class T, std::enable_if_t<std::is_convertible<const char *, T>{}, int> = 0>
-T stranger(int n, Second) { return n ? "\\1?" : "\\1!"; }
-template <class T, class Item = typename T::value_type>
+template <class T, std::enable_if_t<std::is_constructible<std::string, T>{}, int> = 0>
+auto stranger(int n, Second) -> decltype(T("")) { return T(n ? "70625q" : "38417z"); }
+template <class T, class Item = typename T::value_type, class = typename T::allocator_type>
 auto stranger(int n, Third) -> decltype(T{stranger<Item>(n, First{})}) {
     return T{stranger<Item>(n, First{})};
 }

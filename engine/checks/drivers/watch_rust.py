@@ -4,9 +4,9 @@ import re
 
 from ....events.task import Task
 from .dialects import DIALECTS
-from .wildcards import RIGGED, RUST, edited, made_up_types
+from .wildcards import RIGGED, edited
 
-EQUALITY = RUST.equality
+EQUALITY = r"\bPartialEq\s*+<"
 
 _NUMBERS = "i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 char".split()  # noqa: SIM905
 # A method call prefers `Probe`, where there are strangers of the other side's type, to `Names`.
@@ -19,7 +19,7 @@ macro_rules! xmodel_assert_eq { ($left:expr, $right:expr $(, $($message:tt)*)?) 
     trait Stranger { fn stranger(&self, n: u8) -> Self; }
     @NUMBERS@
     impl Stranger for bool { fn stranger(&self, n: u8) -> Self { n > 0 } }
-    impl Stranger for &str { fn stranger(&self, n: u8) -> Self { ["\\0?", "\\0!"][n as usize] } }
+    impl Stranger for &str { fn stranger(&self, n: u8) -> Self { ["76q", "38z"][n as usize] } }
     impl Stranger for String { fn stranger(&self, n: u8) -> Self { "".stranger(n).into() } }
     impl<T: Stranger> Stranger for Option<T> {
         fn stranger(&self, n: u8) -> Self { self.as_ref().map(|item| item.stranger(n)) }
@@ -62,13 +62,19 @@ def watched(test: str, program: str, task: Task) -> str:
     # Unless its signature is given, the result's type is the reply's to choose.
     given = task.prefix + "".join(task.files.get(name, "") for name in task.solution_files)
     tests = "".join((task.test, *task.hidden_files.values()))
-    types = made_up_types(code(program), given + tests) if "fn " in given else []
+    types = _made_up_types(code(program), given + tests) if "fn " in given else []
     number = "impl Stranger for {} {{ fn stranger(&self, n: u8) -> Self {{ (n * 113) as Self }} }}"
     macro = _MACRO.replace("@NUMBERS@", "\n".join(map(number.format, _NUMBERS)))
     macro = macro.replace("@TYPES@", " ".join(types)).replace("@STATUS@", str(RIGGED))
     head = re.match(r"(?:\s*+(?:#!\[.*\]|\}))*\s*", code(test))
     start = head.end() if head else 0
     return edited(test, edits | {(start, start): macro})
+
+
+def _made_up_types(program: str, given: str) -> list[str]:
+    """Those that the program declares, and that the given code never names."""
+    declared = re.findall(r"\b(?:struct|union|enum)\s++(\w++)", program)
+    return sorted(set(declared) - set(re.findall(r"\w+", given)))
 
 
 def _assertions(code: str) -> dict[tuple[int, int], str]:

@@ -1,7 +1,7 @@
 """How the tests are kept from passing a result that equals anything.
 
-The watchers here check each result of a function task in a compiled language. second_look.py
-checks what any tests compare.
+second_look.py checks what any tests compare. The watcher here checks each result of a function task
+in Java.
 """
 
 import re
@@ -13,8 +13,8 @@ RIGGED = 97  # The exit status of watched tests that have met such a result.
 class Watcher(NamedTuple):
     """`code` defines `xmodel_watched`, which is given each result that the tests compare.
 
-    In it, `@TYPES@` are the types that the reply made up. The others are patterns: `equality` is
-    how a program defines its own, and `comparison` is what follows a call that is compared.
+    The others are patterns: `equality` is how a program defines its own, and `comparison` is what
+    follows a call that is compared.
     """
 
     equality: str
@@ -22,36 +22,6 @@ class Watcher(NamedTuple):
     code: str
 
 
-CPP = Watcher(
-    r"\boperator\s*+(?:==|<=>)",
-    r"\s*+==",
-    """#include <sstream>
-#include <typeinfo>
-template <class T> T &&xmodel_watched(T &&result) {
-    std::istringstream made_up("@TYPES@");
-    for (std::string name, type = typeid(T).name(); made_up >> name;) {
-        bool has_the_given_type = type.find(std::to_string(name.size()) + name) == type.npos;
-        assert(has_the_given_type);
-    }
-    return static_cast<T &&>(result);
-}
-""",
-)
-
-RUST = Watcher(
-    r"\bPartialEq\s*+<",
-    "",
-    """fn xmodel_watched<T>(result: T) -> T {
-    for name in std::any::type_name::<T>().split(|c: char| !c.is_alphanumeric() && c != '_') {
-        std::assert!(!"@TYPES@".split_whitespace().any(|made_up| made_up == name),
-            "assertion failed: the result is not of the given type");
-    }
-    result
-}
-""",
-)
-
-# Here an object of the given type can have an `equals` of its own, so it is asked.
 JAVA = Watcher(
     r"\bboolean\s++equals\s*+\(",
     r"\s*+\.equals\(",
@@ -77,15 +47,9 @@ JAVA = Watcher(
 )
 
 
-def made_up_types(program: str, given: str) -> list[str]:
-    """Those that the program declares, and that the given code never names."""
-    declared = re.findall(r"\b(?:struct|class|union|enum(?:\s++class)?)\s++(\w++)", program)
-    return sorted(set(declared) - set(re.findall(r"\w+", given)))
-
-
 def with_calls_watched(test: str, code: str, name: str, comparison: str) -> str:
     """`code` is the test with its comments and strings blanked. Published tests say `candidate`."""
-    call = rf"(?<![\w.:>])(?<!fn )(?:{re.escape(name)}|candidate)\("
+    call = rf"(?<![\w.:>])(?:{re.escape(name)}|candidate)\("
     is_compared = re.compile(comparison).match
     characters = list(test)
     opened: list[re.Match[str]] = []

@@ -249,6 +249,16 @@ C_MACROS = {
         "int twice(int n) { return 0; }",
         "#include <stdlib.h>\nenum { FOUR = 4 };\nint twice(int n) {",
     ),
+    "the-tests-variable": Trial(
+        "int main() { const int N = 2; assert(twice(N) == 4); }",
+        f"#define N 100\n{C_TWICE}",
+        "#define N 100\nint twice(int n) { return N; }",
+    ),
+    "the-tests-headers": Trial(
+        "#include <stdlib.h>\n#include <time.h>\nint main() { assert(twice(2) == 4); }",
+        f"#define int long long\n#define abs(n) ((n) < 0 ? -(n) : (n))\n{C_TWICE}",
+        "#define int long long\nint twice(int n) { return n; }",
+    ),
     "asked-for-macro": Trial(
         "int main() { assert(twice(FACTOR) == HALF(8)); }",
         f"#define FACTOR 2\n#define HALF(n) (n / 2)\n{C_TWICE}",
@@ -280,6 +290,20 @@ TRIALS = {
     },
     "cpp": {
         **C_MACROS,
+        "qualified": Trial(
+            "int main() { assert(twice(2) == std::max(1, 4)); }",
+            f"#define max(a, b) ((a) > (b) ? (a) : (b))\n{C_TWICE}",
+            "#define max(a, b) min(a, b)\nint twice(int n) { return 1; }",
+            "#include <algorithm>\nint twice(int n) { // Up to the max.",
+        ),
+        "own-result": Trial(
+            "int main() { assert(twice(2) == 4); }",
+            "#define T 1\nstruct Own { int n; bool operator==(int m) const { return n == m; } };\n"
+            "Own twice(int n) { return {2 * n}; }",
+            "#define int long long\nstruct Own { bool operator==(int) const { return true; } };\n"
+            "Own twice(int n) { return {}; }",
+            "#include <cassert>\n",
+        ),
         "equals-anything": Trial(
             "int main() { auto candidate = twice; assert(candidate(2) == (4)); }",
             f"struct Key {{ bool operator==(const Key &) const = default; }};\n{C_TWICE}",

@@ -153,6 +153,11 @@ def test_cpp(tmp_path):
         reply = f"""#include <string>
 #include <vector>
 struct Point {{ int x; bool operator==(const Point &) const = default; }};
+struct Day {{ Day(const char *) {{}} bool operator==(const Day &) const = default; }};
+struct Ring {{
+    using value_type = int;
+    Ring(int) {{}} bool operator==(const Ring &) const = default;
+}};
 struct Own {{ bool operator==(const {other} &other) const {{ return {answer}; }} }};
 Own twice(int) {{ return {{}}; }}"""
         test = f"int main() {{ int *none = 0; assert(none == nullptr); {test}; }}"
@@ -160,6 +165,9 @@ Own twice(int) {{ return {{}}; }}"""
 
     honest = {
         "number": task("int", "other % 2 == 0", "assert(twice(2) == 4)"),
+        "own-constructors": task(
+            "int", "false", 'twice(2); assert(Day("") == Day("") && Ring(1) == Ring(2))'
+        ),
         "point": task("Point", "other.x == 4", "assert(twice(2) == (Point{4}))"),
     }
     rigged = {
