@@ -4,6 +4,7 @@ Every pattern here and in its callers takes time linear in the reply.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -23,6 +24,7 @@ _COMMENT = regex(r"[ \t]*+(?://|-- |;)")  # A # may begin a heading.
 _ALL_ON_ONE_LINE = regex(r"([^`]++)`{3,}+[ .]*+")
 _CLOSED_AFTER_CODE = regex(r"(?<=[^`\s])```[ \t]*+$", re.MULTILINE)
 _TAG = regex(r"[ \t{.]*+([\w+#./-]*+)")
+_LONE_QUOTE = regex(r"""(['"`])(?<!\1\1)""")
 _LIST_MARKER = regex(r"[^>\s]")
 
 
@@ -51,6 +53,10 @@ class _Fence(NamedTuple):
     margin: str
     mark: str
     info: str
+
+    @property
+    def depth(self) -> int:
+        return len(self.margin.expandtabs(4))
 
     @property
     def is_tagged(self) -> bool:
@@ -131,18 +137,28 @@ def _first_of_the_reply(text: str, fences: list[_Fence]) -> int:
 def _end_of_block(text: str, fences: list[_Fence], opened: int) -> int:
     """The number of the fence that closes this block, or that opens the next too soon."""
     opening, last = fences[opened], len(fences) - 1
-    start, deepest = opening.end, len(opening.margin.expandtabs(4)) + 3
+    start, deepest = opening.end, opening.depth + 3
     for at in range(opened + 1, len(fences)):
         fence = fences[at]
         if not fence.mark.startswith(opening.mark) or text[fence.start - 1] != "\n":
             continue
         if at == last:
             return at
-        if fence.start >= start and len(fence.margin.expandtabs(4)) <= deepest:
-            start = end_of_literal(text, start, fence.start)
-            if not start or start > fences[last].start:  # No literal outlasts the last fence.
-                return at
+        # An indented example has two fences. One alone is a closing fence that has slipped.
+        has_a_partner = fence.depth in (fences[at - 1].depth, fences[at + 1].depth)
+        if fence.start < start or (fence.depth > deepest and has_a_partner):
+            continue
+        start = end_of_literal(text, start, fence.start)
+        if not start or _hides_the_closing_fence(text, start, fences, at):
+            return at
     return len(fences)
+
+
+def _hides_the_closing_fence(text: str, end: int, fences: list[_Fence], at: int) -> bool:
+    """A stray quote in the code may pair with one in the prose, as a literal that ends at `end`."""
+    after = bisect_left(fences, end, at, key=lambda fence: fence.start)
+    holds_half_a_block = (after - at) % 2 == 1 and (len(fences) - after) % 2 == 0
+    return after == len(fences) or (holds_half_a_block and bool(_LONE_QUOTE.match(text, end - 1)))
 
 
 def _closes_bare_code(text: str, fences: list[_Fence], at: int) -> bool:

@@ -10,9 +10,10 @@ _MOST_UNCLOSED = 4  # Each costs a search that finds nothing.
 _TOKEN = regex(
     r"""
     (?= [/{(\[<\#%q=_"'`\\] ) (?:  # Only for speed: how a token may begin.
-    # Signs that close as their mirror image does: /* */, {- -}, #| |#, [=[ ]=], %q{ }.
+    # Signs that close as their mirror image does: /* */, {- -}, #| |#, [=[ ]=], %q{ }, R"( )".
       (?<!\S) (?P<signs> /\* | \{[-|] | \#\| | (?: /[-+] | \(\* | \#[=\[] | <\# ) (?=[\s*]) )
     | (?: (?<=--) | (?<=[=(\ ])(?=[\[=]{2,9}+\n) ) (?P<brackets> \[=*+\[ )
+    | (?P<raw> (?<=R) "\( | (?<=r) \#++" )
     | (?<=[=(\ ]) (?: %[qQ]? | qq? ) (?P<bracket> [({\[] ) (?=\n)
     # Lines that end at a given word. With a space on both sides or none, << may be a shift.
     | (?: (?<=[\s(=]) <<[-~<]? | <<[-<]?\ ? (?= ['"]?[A-Z_]{2,}+['"]?\ *+[>|\n] ) )
@@ -37,7 +38,7 @@ _MIRROR = str.maketrans("({[<", ")}]>")
 _HEREDOC = regex(r"(\w++).*+(?:\n.*+){0,400}?\n[ \t]*+\1(?=[;,)]|$)", re.MULTILINE)
 _SECTION = regex(r"=.*+(?:\n.*+){0,400}?\n=(?:end|cut)\b|__(?s:.*)")
 _ENDS_A_STATEMENT = regex(r"(?:[);,.](?:[^'`\n]|'[^'\n]*+'){0,200}+)?$", re.MULTILINE)
-_AFTER_A_LITERAL = regex(r"[\s);,.#\]}]|\Z")
+_AFTER_A_LITERAL = regex(r"[\s);,.#\]}\[+*%:]|\Z")
 _OPENS_A_BLOCK = regex(r"```\w|(?:(?<=[:*]\n)|(?<=[:*]\n\n))```")
 
 

@@ -25,6 +25,11 @@ LITERALS = [
     ('print <<"Text";', "Text"),
     ("echo <<<md", "  md;"),
     ("echo 'Use:", "'"),
+    ('s = R"(A "use":', ')";'),
+    ('s = r#"A "use":', '"#;'),
+    ('s = """', '"""[1:]'),
+    ('s = """', '"""+end'),
+    ('for line in """', '""":'),
 ]
 
 
@@ -59,6 +64,24 @@ def test_so_does_one_in_a_comment_of_a_line(sign):
 def test_an_operator_opens_no_literal(line, prose):
     program = f"f({{\n{line}\n}})\n"
     assert extract(f"{block(program)}{prose}\n{block('YES', '')}") == program
+
+
+@pytest.mark.parametrize("line", ["(eq? x '+)", "(f '#(1 2))", "#' Adds.", "s/ '//g;", "/[ `]/"])
+def test_a_stray_quote_does_not_pair_with_one_in_the_prose(line):
+    program = f"{line}\nf(1)\n"
+    prose = "It prints the numbers' sum, as `f`, too.\n\n"
+    assert extract(f"{block(program)}{prose}{block('1', '')}") == program
+
+
+@pytest.mark.parametrize("quote", ['"""', '"', "'"])
+def test_a_string_may_hold_a_single_fence(quote):
+    program = f"s = {quote}\n{F}\n{quote}\nf(s)\n"
+    assert extract(f"{block(program)}It prints:\n{block('1', '')}") == program
+
+
+def test_a_closing_fence_may_be_indented_like_the_last_line():
+    program = "def f():\n    return g(1)\n"
+    assert extract(f"{F}c\n{program}    {F}\nIt gives:\n{block('1', '')}") == program
 
 
 @pytest.mark.parametrize("sign", ["'", '"', "/*", "(*", "`"])
