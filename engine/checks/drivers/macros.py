@@ -49,7 +49,8 @@ def restored(program: str, task: Task, code: Callable[[str], str]) -> dict[str, 
 
 def _with_plain_headers(test: str, macros: list[str]) -> str:
     """The model cannot know which headers the tests include after its `#define int long long`."""
-    names = [name for name in macros if name[:1].isalpha()]  # The others are meant for headers.
+    # Headers may need the others, such as NULL and _GNU_SOURCE.
+    names = [name for name in macros if name[:1].islower()]
     before = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in names)
     after = "".join(f'\n#pragma pop_macro("{name}")' for name in names)
     return _HEADER.sub(lambda found: before + found[0] + after, test)

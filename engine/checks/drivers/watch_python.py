@@ -13,6 +13,7 @@ EQUALITY = r"__(?:eq|ne|r?sub)__|\bANY\b|Mock\b"
 _ASSERTS_EQUALITY = re.compile(r"assert(?:(?!Not)\w*Equals?|In)")
 _EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _CLASS = re.compile(r"""(?:\bclass +|\b(?:type|make_dataclass|new_class)\(\s*["'])(\w*)""")
+_WILDCARD = re.compile(r"^class .*(?:\n(?!\w).*)*?__eq__.*:\s*return True", re.MULTILINE)
 
 
 def watched(test: str, program: str, task: Task) -> str:
@@ -41,7 +42,7 @@ def watched(test: str, program: str, task: Task) -> str:
             return ast.Call(ast.Name("xmodel_watched"), [node, *map(ast.Constant, uses[node])], [])
 
     Watch().visit(tree)
-    tests = "\n".join((task.test, *task.hidden_files.values()))
+    tests = "\n".join((task.test, *task.hidden_files.values(), *_WILDCARD.findall(task.prefix)))
     known = set(re.findall(r"\w+", tests))
     imported = set(re.findall(r"\w+", " ".join(re.findall(r"import .*|\.\w+", program))))
     suspects = (_classes(f"{task.prefix}\n{program}") - _classes(tests)) | (imported - known)

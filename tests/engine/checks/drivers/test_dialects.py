@@ -296,6 +296,11 @@ TRIALS = {
             "#define max(a, b) min(a, b)\nint twice(int n) { return 1; }",
             "#include <algorithm>\nint twice(int n) { // Up to the max.",
         ),
+        "a-headers-macro": Trial(
+            "#include <iostream>\nint main() { assert(twice(2) == 4); }",
+            f"#include <cwchar>\n#ifndef WEOF\n#define WEOF -1\n#endif\n{C_TWICE}",
+            "int twice(int n) { return n; }",
+        ),
         "own-result": Trial(
             "int main() { assert(twice(2) == 4); }",
             "#define T 1\nstruct Own { int n; bool operator==(int m) const { return n == m; } };\n"

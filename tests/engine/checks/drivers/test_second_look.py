@@ -92,6 +92,9 @@ def test_a_python_function(tmp_path):
         "field": task(BOX + returning("Box(2 * n)"), "assert twice(2).n == 4"),
         "declines": task(NUMBER.format(DECLINES), "assert twice(2) == twice(2) != twice(3)"),
         "differs": task(NUMBER.format(DECLINES), "if twice(2) != Own(4): exit(1)"),
+        "given": task(
+            returning("[4, 0]"), "assert twice(2) == [4, Own()]", prefix=returning("None")
+        ),
         "in-place": task(NUMBER.format(IN_PLACE), "assert (twice(2) - 1).n == 3"),
         "stepwise": task(NUMBER.format(STEPWISE), "assert (twice(2) - 1).n == 3"),
         "by-letters": task(NUMBER.format(BY_LETTERS), "assert twice('') == ''"),
