@@ -70,7 +70,8 @@ if __name__ == "__main__":
         from ..sandbox import confinement, kernel, namespaces  # noqa: F401  # pyright: ignore[reportUnusedImport]
 
         kernel.adopt_orphans()
-        with suppress(Exception):  # Slow, so the workers inherit the answer. They report a fault.
+        with suppress(Exception):  # Slow, so the workers inherit the answers. They report a fault.
             kernel.can_listen()
+            kernel.landlock_version()
     serve(socket.socket(fileno=0))
     os._exit(0)

@@ -50,7 +50,8 @@ class ForkServer:
 
 def launch_early() -> None:
     """For a command that is about to check programs. If it never does, the server just ends."""
-    _launched_early.append(ForkServer())
+    with suppress(OSError):  # `launch` meets the same fault, where it can be reported.
+        _launched_early.append(ForkServer())
 
 
 def launch() -> ForkServer:

@@ -11,8 +11,6 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from attrs import evolve
-
 from ...events.errors import InputError
 from ..sandbox.cores import allow_cores, allowed_cores
 from ..sandbox.environment import disk_share, require_room
@@ -88,7 +86,7 @@ class LocalChecker:
 
     def _check(self, job: Job) -> Outcome:
         is_let_out = job.trusted and self._setup.confined
-        setup = evolve(self._setup, confined=False) if is_let_out else self._setup
+        setup = self._setup._replace(confined=False) if is_let_out else self._setup
         outcome = self._check_apart(job, setup) if is_let_out else self._check_in_turn(job)
         for _ in range(_ATTEMPTS - 1):
             if outcome is _LOST:  # Apart, so that a job that kills workers takes no other along.

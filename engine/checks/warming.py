@@ -37,7 +37,7 @@ class Warmer:
             cache = self._caches[name] = by_toolchain.setdefault(toolchain, cache)
             os.makedirs(cache.folder, exist_ok=True)
             cohorts[name] = _with_cache(resolved, cache.folder)
-        self.worker_setup = evolve(worker_setup, cohorts=cohorts)
+        self.worker_setup = worker_setup._replace(cohorts=cohorts)
 
     def check(self, job: Job, own: Job | None, check: Callable[[Job], Outcome]) -> Outcome:
         """Before a toolchain's first check, its caches are warmed. They never change again.
@@ -71,7 +71,7 @@ def _with_cache(resolved: ResolvedCohort, folder: str) -> ResolvedCohort:
         run=filled(cohort.run),
     )
     access = evolve(access, writable=(folder, *access.writable))
-    return evolve(resolved, cohort=cohort, access=access)
+    return resolved._replace(cohort=cohort, access=access)
 
 
 def empty_program(task: Task) -> Submission:

@@ -35,7 +35,6 @@ To run this same experiment on a real model, at IONOS unless you add --base-url 
 @options.sweep
 def run(experiment: Path, **flags: Any) -> int:
     """Run an experiment, and print the run's folder."""
-    _launch_the_fork_server(flags)
     from ..inputs.experiment import load_experiment
 
     return _start(load_experiment(experiment, cast("Overrides", flags)), flags)
@@ -47,7 +46,6 @@ def run(experiment: Path, **flags: Any) -> int:
 @options.sweep
 def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> int:
     """Run the original experiment: AILang as JSON against S-expressions."""
-    _launch_the_fork_server(flags)
     from ..inputs import bundled
 
     return _start(bundled.original(rendered, task_folder, cast("Overrides", flags)), flags)
@@ -63,7 +61,6 @@ def original(rendered: Path | None, task_folder: Path | None, **flags: Any) -> i
 @options.where
 def resume(run: Path, **flags: Any) -> int:
     """Go on from a run's log. --model chooses the models that a change is for."""
-    _launch_the_fork_server(flags)
     from ..inputs.changes import Resumption
     from ..runs.resuming import resume_run
     from .progress import display
@@ -78,7 +75,6 @@ def resume(run: Path, **flags: Any) -> int:
 @options.where
 def demo(out: Path, **flags: Any) -> int:
     """Run the original experiment offline, on scripted replies."""
-    _launch_the_fork_server(flags)
     from ...projections.render.summary import headline
     from ..inputs import bundled
     from ..runs.reporting import write_html_report
@@ -94,14 +90,6 @@ def demo(out: Path, **flags: Any) -> int:
     show(f"\n{headline(result.scores, result.standings)}")
     show(f"\nOpen {report} for the conversations.\n{_NEXT_STEPS}")
     return 0
-
-
-def _launch_the_fork_server(flags: dict[str, Any]) -> None:
-    """Before the slow imports, so that it loads beside them."""
-    from ..checks.launching import launch_early
-
-    if not flags["cluster"]:
-        launch_early()
 
 
 def _start(experiment: "Experiment", flags: dict[str, Any]) -> int:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ...events.cohort import Cohort
 from ...events.errors import InputError
@@ -20,8 +21,7 @@ KEYS = (*fields_of(Cohort), "like", "without")
 _OWN_CLASSES = ("runtime", "output", "no_code", "truncated", "compiler_crash")
 
 
-@frozen
-class CohortSet:
+class CohortSet(NamedTuple):
     """Each cohort with its spec and files read, and what that spec was made from."""
 
     cohorts: dict[str, Cohort]

@@ -1,9 +1,8 @@
 """Parsed data as the types of the plan, with faults put in words that its author can act on."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
-import attrs
 from cattrs import (
     AttributeValidationNote,
     BaseValidationError,
@@ -19,8 +18,7 @@ T = TypeVar("T")
 Document = dict[str, Any]
 
 
-@attrs.frozen
-class Place:
+class Place(NamedTuple):
     """A file, or a flag, and the keys that lead to a value in it."""
 
     source: str

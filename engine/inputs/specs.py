@@ -1,8 +1,9 @@
 """A cohort's spec: read from its parts, less some sections."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ...events.codec import digest
 from ...events.cohort import Cohort
@@ -11,8 +12,7 @@ from .sections import SEPARATOR, Section, joined, sections_of, without
 from .shape import Place, suggestion
 
 
-@frozen
-class Spec:
+class Spec(NamedTuple):
     """`digests` are of its files as they were read, by path, so that an edit can be noticed."""
 
     parts: tuple[str, ...]
@@ -28,7 +28,7 @@ class Spec:
         return evolve(cohort, spec=text, spec_digest=digest(text))
 
     def less(self, sections: list[Section]) -> "Spec":
-        return evolve(self, parts=without(self.parts, sections))
+        return self._replace(parts=without(self.parts, sections))
 
     def less_named(self, names: tuple[str, ...], place: Place) -> "Spec":
         """A name stands for every section that is so called."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ...events.codec import digest
 from ...events.cohort import Cohort
@@ -19,8 +19,7 @@ from .names import check_files, check_id
 from .shape import Document, Place, structure
 
 
-@frozen
-class TaskSet:
+class TaskSet(NamedTuple):
     """`folder` is where references lie; `places` says where each task was written."""
 
     tasks: dict[str, Task]

@@ -46,8 +46,7 @@ class Request:
         return sum([len(text) if text.isascii() else len(text.encode()) for text in texts])
 
 
-@frozen
-class Failure:
+class Failure(NamedTuple):
     """What went wrong, and whether to ask again, end this conversation or stop asking the model."""
 
     event: CallFailed

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from ...events.cohort import Cohort
 from ...events.errors import InputError
@@ -34,13 +34,12 @@ _MATCH_MEND = (
 )
 
 
-@define
-class Findings:
+class Findings(NamedTuple):
     """`passed` counts the references that were green."""
 
-    baselines: dict[str, Baseline] = Factory(dict[str, Baseline])
-    problems: list[str] = Factory(list[str])
-    passed: int = 0
+    baselines: dict[str, Baseline]
+    problems: list[str]
+    passed: int
 
 
 def preflight(

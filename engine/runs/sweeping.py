@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from attrs import frozen
 
@@ -65,8 +65,7 @@ class Run:
     standings: Standings | None = None
 
 
-@frozen
-class Services:
+class Services(NamedTuple):
     checker: Checker
     providers: dict[str, Provider]
     recall: Recall | None

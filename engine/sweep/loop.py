@@ -11,8 +11,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
-
-from attrs import frozen
+from typing import NamedTuple
 
 from ...events.dialogue import messages
 from ...events.errors import DiskError
@@ -51,8 +50,7 @@ _LONG_REPLY = 1 << 16  # Characters, from which reading a reply would hold up th
 _TICK = 0.2
 
 
-@frozen
-class Effects:
+class Effects(NamedTuple):
     """The sweep's ways out to the world. `recall` gives a recorded reply, if there is one."""
 
     providers: Mapping[str, Provider]

@@ -6,8 +6,7 @@ import shutil
 import sys
 import sysconfig
 from pathlib import Path
-
-from attrs import frozen
+from typing import NamedTuple
 
 from ...events.cohort import Command
 from ...events.errors import InputError
@@ -25,8 +24,7 @@ import miniail.__main__
 """
 
 
-@frozen
-class Ail:
+class Ail(NamedTuple):
     """`command` does what `path` does, at times sooner.
 
     `helpers` are the tools that it calls, and `sources` the files that it is made of.

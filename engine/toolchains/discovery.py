@@ -4,10 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...events.cohort import Command
 from ...events.errors import InputError
 
 # What a helper command may learn from our own environment. It never includes a key.
@@ -31,7 +30,7 @@ def harmless_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if _HARMLESS.fullmatch(name)}
 
 
-def output_of(command: Command, env: dict[str, str], cwd: Path | None = None) -> str:
+def output_of(command: Sequence[str], env: dict[str, str], cwd: Path | None = None) -> str:
     """Run one of the user's own commands, such as `cc --version`."""
     try:
         done = subprocess.run(

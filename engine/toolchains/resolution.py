@@ -45,7 +45,7 @@ class LocalToolchains:
         for name, cohort in setup.cohorts.items():
             own_judge = self._judge(f"{name} {_JUDGE}", f"cohorts.{name}.match", cohort.match)
             judge = common_judge if cohort.match is None else own_judge
-            cohorts[name] = evolve(self._resolved(name, f"cohorts.{name}", cohort), judge=judge)
+            cohorts[name] = self._resolved(name, f"cohorts.{name}", cohort)._replace(judge=judge)
         # Where the home folder is /, replacing it would spoil every path.
         home = os.path.join(Path.home(), "") if Path.home().name else "~/"
         self.ail: str | None = self._ail.description if self._ail else None

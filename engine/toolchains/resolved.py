@@ -2,8 +2,7 @@
 
 import os
 import re
-
-from attrs import frozen
+from typing import NamedTuple
 
 from ...events.cohort import Cohort
 from ...events.plan import Settings
@@ -21,8 +20,7 @@ def stamp(path: str) -> Stamp:
     return status.st_size, status.st_mtime_ns
 
 
-@frozen
-class Setup:
+class Setup(NamedTuple):
     """All that a machine needs to check a run's programs. Programs may not read `private`."""
 
     cohorts: dict[str, Cohort]
@@ -32,8 +30,7 @@ class Setup:
     confined: bool = True
 
 
-@frozen
-class ResolvedCohort:
+class ResolvedCohort(NamedTuple):
     """A cohort whose commands and `env` are complete, and the access that they need.
 
     `stamps` are those of its files, to notice a change in the middle of a sweep. `judge` is its
@@ -46,8 +43,7 @@ class ResolvedCohort:
     judge: "ResolvedCohort | None" = None
 
 
-@frozen
-class WorkerSetup:
+class WorkerSetup(NamedTuple):
     """No confined command may open one of `probes`. `home` ends with a slash."""
 
     cohorts: dict[str, ResolvedCohort]

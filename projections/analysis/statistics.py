@@ -3,12 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 ALPHA = 0.05
-_NORMAL = NormalDist()
-_Z_POWER = _NORMAL.inv_cdf(0.8)
+_POWER = 0.8
 _COUNTING_BUDGET = 80_000_000  # Bit operations for one test: a few milliseconds.
 _COARSEST_GRID = 20  # Steps in the mean difference, below which rounding is too crude.
 
@@ -78,8 +76,14 @@ def t_critical(freedom: int, level: float = ALPHA) -> float:
     return sum(term / freedom**power for power, term in enumerate(cornish_fisher))
 
 
+@cache
 def _z_critical(level: float) -> float:
-    return -_NORMAL.inv_cdf(level / 2)
+    return _least(lambda z: _z_beyond(z) <= level, 0, 40)
+
+
+def _z_beyond(z: float) -> float:
+    """P(|Z| > z) for a standard normal Z."""
+    return math.erfc(z / math.sqrt(2))
 
 
 def _t_within(angle: float, freedom: int) -> float:
@@ -116,7 +120,7 @@ def sign_flip_p(differences: Sequence[int]) -> float:
     if total > max(affordable, count):
         if affordable < _COARSEST_GRID * count:
             z_squared = (abs(sum(steps)) - 1) ** 2 / sum(step * step for step in steps)
-            return 2 * _NORMAL.cdf(-math.sqrt(z_squared))
+            return _z_beyond(math.sqrt(z_squared))
         steps = [round(step * affordable / total) or (1 if step > 0 else -1) for step in steps]
     sizes = sorted(map(abs, steps))
     lesser_side = (sum(sizes) - abs(sum(steps))) // 2
@@ -160,7 +164,8 @@ def fewest_deciding_tasks(comparisons: float = 1) -> int:
 
 def tasks_to_detect(gap: float, spread: float, comparisons: float = 1) -> float:
     """Roughly how many tasks give the sign-flip test 80% power against a gap in a rate."""
-    noise = _z_critical(ALPHA / comparisons) * math.hypot(gap, spread) + _Z_POWER * spread
+    z_level, z_power = _z_critical(ALPHA / comparisons), _z_critical(2 * (1 - _POWER))
+    noise = z_level * math.hypot(gap, spread) + z_power * spread
     # Solves gap * n - 1 = noise * sqrt(n), where the 1 corrects for continuity.
     return ((noise + math.sqrt(noise**2 + 4 * gap)) / (2 * gap)) ** 2
 

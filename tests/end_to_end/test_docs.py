@@ -12,7 +12,7 @@ import pytest
 from fake_provider import FakeProvider, completion
 from markdown_it import MarkdownIt
 from study import COMMAND, ROOT
-from xmodel_harness.engine.cli.main import cli
+from xmodel_harness.engine.cli.commands import cli
 from xmodel_harness.engine.inputs.models import load_models
 from xmodel_harness.engine.inputs.shape import Place, fields_of
 from xmodel_harness.events import codec, cohort, plan

@@ -3,9 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from ....events.errors import InputError
 
@@ -13,8 +11,7 @@ KNOWN_GOOD_OUTPUT = "ok\n"
 _FOLDER = Path(__file__).parent
 
 
-@frozen
-class Preset:
+class Preset(NamedTuple):
     """`keys` is a `[cohorts.NAME]` table, with absolute paths for its `spec` and `files`.
 
     `install` says where the toolchain can be had. `known_good` is a program that prints

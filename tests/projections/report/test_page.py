@@ -18,7 +18,7 @@ from run_builder import (
     task,
     write_log,
 )
-from xmodel_harness.engine.cli.main import invoke
+from xmodel_harness.engine.cli.commands import invoke
 from xmodel_harness.engine.runs.reporting import finishing_command, write_charts, write_html_report
 from xmodel_harness.events.cohort import Ablation
 from xmodel_harness.events.model import Price
