@@ -62,6 +62,9 @@ class ClusterChecker:
         # On the client's own loop, where results that come together are fetched together.
         return asyncio.run_coroutine_threadsafe(self._outcome(job), self._client.loop.asyncio_loop)
 
+    def wind_down(self) -> None:
+        """Nothing, since every word to the cluster may have to wait."""
+
     def close(self) -> None:
         with suppress(Exception):  # The cluster may be gone.
             self._client.run(_dismiss, self._name)

@@ -96,6 +96,10 @@ class Checker(Protocol):
 
     def submit(self, job: Job) -> Future[Outcome]: ...
 
+    def wind_down(self) -> None:
+        """Do the part of `close` that needs no waiting."""
+        ...
+
     def close(self) -> None:
-        """Abandon whatever is still running."""
+        """Abandon whatever is still running, and wait until all is cleaned up."""
         ...

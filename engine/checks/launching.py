@@ -37,10 +37,14 @@ class ForkServer:
             socket.send_fds(self._requests, [os.fsencode(folder)], [theirs.fileno()])
         return ours
 
-    def close(self) -> None:
-        """Wait until it has ended, with the workers whose channels have hung up."""
-        with self._requests, suppress(OSError):
+    def hang_up(self) -> None:
+        """It ends once its workers have, as each does when its own channel hangs up."""
+        with suppress(OSError):
             self._requests.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        self.hang_up()
+        with self._requests, suppress(OSError):
             poller = select.poll()
             poller.register(self._requests, select.POLLIN)
             if not poller.poll(_SECONDS_TO_STOP * 1000):

@@ -66,13 +66,17 @@ class LocalChecker:
         """`own` is a job of the same cohort with which to warm caches, should they be cold."""
         return self._pool.submit(self._warmer.check, job, job if job.warms else own, self._check)
 
-    def close(self) -> None:
+    def wind_down(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self.slots = 0
             workers = [*self._workers, *self._apart]
         for worker in workers:
             worker.close()
+        self._server.hang_up()
+
+    def close(self) -> None:
+        self.wind_down()
         self._server.close()
         remove(self._folder)
 

@@ -106,6 +106,7 @@ def sweep_to_its_end(
                 sweep.record(SweepStarted(checker.protections(), checker.environment()))
                 with on_one_core():
                     stop = sweep.run(watcher.watch if watcher else None)
+            checker.wind_down()  # So that its processes end while we write.
             for key, conversation in state.open.items() if has_files else ():
                 write_turns(folder, state.plan, key, conversation.turns)
             standings = write_outputs(folder, state.scores)
