@@ -5,7 +5,7 @@ import re
 from attrs import evolve
 
 from ....events.task import Task
-from . import macros, wildcards
+from . import macros, watch_java
 from .joining import Syntax
 
 # An unclosed string or comment is taken to its end, which keeps matching linear in time.
@@ -124,12 +124,17 @@ func main() {
 )
 
 
-def _java_class(program: str, task: Task) -> dict[str, str]:
+def _java_details(program: str, task: Task) -> dict[str, str]:
+    test = watch_java.watched(program, task, _JAVA.code)
+    return {"class": _java_class(program, task), "test": test}
+
+
+def _java_class(program: str, task: Task) -> str:
     """The outermost class that holds the function."""
     classes = re.split(r"^(?:abstract )?class (\w+)", program, flags=re.MULTILINE)
     definition = _TYPED_DEFINITION.replace("@NAME@", re.escape(task.entry_point))
     pairs = zip(classes[1::2], classes[2::2], strict=True)
-    return {"class": next((name for name, text in pairs if re.search(definition, text)), "Object")}
+    return next((name for name, text in pairs if re.search(definition, text)), "Object")
 
 
 def _java_members(found: re.Match[str]) -> str:
@@ -170,8 +175,7 @@ public class HiddenMain {
     is_compiled=True,
     no_tests="public static void main(String[] args) {}",
     default_prefix="class Problem {\n",
-    watcher=wildcards.JAVA,
-    details=_java_class,
+    details=_java_details,
 )
 
 

@@ -9,7 +9,6 @@ from attrs import evolve, frozen
 from ....events.cohort import Cohort
 from ....events.task import Task
 from .proof import Proof
-from .wildcards import Watcher, with_calls_watched
 
 Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 
@@ -28,11 +27,11 @@ class Syntax:
     brackets: what opens and closes a function; none where `end` closes it.
     opening: statements that must come first, each once, such as imports.
     rewrites: what the program needs in order to stand beside tests, such as another name for main.
+    test_rewrites: the same for the tests.
     default_prefix: what a function needs before it, in a task that gives nothing.
     is_compiled: whether the stages need the tests. If so, `no_tests` is the least that they take.
     defines_once: whether it is an error to define a function again.
-    watcher: what keeps a result from equalling anything, unless the template does.
-    details: further texts for the template, from the program and the task.
+    details: further or changed texts for the template, from the program and the task.
     """
 
     definition: str
@@ -46,7 +45,6 @@ class Syntax:
     no_tests: str = ""
     default_prefix: str = ""
     defines_once: bool = False
-    watcher: Watcher | None = None
     details: Callable[[str, Task], dict[str, str]] = lambda _program, _task: {}
 
     def joined(self, task: Task, reply: str) -> str:
@@ -71,7 +69,7 @@ class Syntax:
     def with_tests(self, program: str, task: Task, cohort: Cohort, proof: Proof) -> str:
         test = _rewritten(self._apart_from(program, task.test), self.test_rewrites)
         # Published tests may begin by closing the function, which is closed by now.
-        test = self._watched(_CLOSING.sub("", test), program, task)
+        test = _CLOSING.sub("", test)
         texts = {
             "program": program,
             "test": test,
@@ -97,13 +95,6 @@ class Syntax:
             for name in set(self._names(test)).intersection(self._names(program)):
                 test = self.renamed(test, name, f"{name}_of_the_tests")
         return test
-
-    def _watched(self, test: str, program: str, task: Task) -> str:
-        watcher = self.watcher
-        if not (watcher and re.search(watcher.equality, self.code(program))):
-            return test
-        watched = with_calls_watched(test, self.code(test), task.entry_point, watcher.comparison)
-        return watcher.code + watched
 
     def _replaced_helpers(self, program: str, task: Task) -> str:
         """The functions of the prefix that the tests name, and that the reply defines anew."""
@@ -134,7 +125,7 @@ class Syntax:
         """Of the line on which the function is defined."""
         pattern = self.definition.replace("@NAME@", re.escape(name))
         found = re.search(pattern, self.code(text), re.MULTILINE)
-        return found and text.rfind("\n", 0, found.start()) + 1
+        return text.rfind("\n", 0, found.start()) + 1 if found else None
 
     def _depth(self, text: str) -> int:
         """How many brackets it leaves open."""
@@ -144,6 +135,7 @@ class Syntax:
         return max(0, code.count(self.brackets[0]) - code.count(self.brackets[1]))
 
     def _has_ended(self, body: str) -> bool:
+        """Whether it has the function's `end`, which stands left of its first line."""
         depths = [len(blanks) for blanks in _INDENTATION.findall(self.code(body))]
         return bool(depths) and min(depths) < depths[0]
 
