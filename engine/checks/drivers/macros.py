@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ....events.task import Task
 
@@ -16,35 +17,54 @@ _NO_MACRO = re.compile(
 )
 
 
+class _Directive(NamedTuple):
+    """`name` is the word that follows it, as in `#define NAME`."""
+
+    start: int
+    name: str
+    text: str
+
+
 def restored(program: str, task: Task, code: Callable[[str], str]) -> dict[str, str]:
     """The program and the tests, kept apart. `code` blanks comments and strings.
 
     The tests keep the macros that they have no other meaning for, since the task may ask for one.
     """
     given = _directives(task.prefix, code, ("define", "undef", *_CONDITIONS))
-    as_given = {text for _, _, text in given}
-    prefix, test = code(task.prefix), code(task.test)
-    used = _words(prefix + test) - _TYPES - {task.entry_point}
-    changed: dict[str, int] = {}
+    as_given = {directive.text for directive in given}
+    used = _words(code(task.prefix) + code(task.test)) - _TYPES - {task.entry_point}
+    # Where the reply first changes each macro, by whether the prefix or the tests use its name.
+    clashing: dict[str, int] = {}
     others: dict[str, int] = {}
     for start, name, text in _directives(program, code, ("define", "undef")):
         if text not in as_given:
-            (changed if name in used else others).setdefault(name, start)
-    called = set(re.findall(r"\b(\w++)\s*+\(", test)) - _words(task.description + task.prefix)
-    helpers = re.sub(rf"^.*\b{re.escape(task.entry_point)}\b.*", "", prefix, flags=re.MULTILINE)
+            (clashing if name in used else others).setdefault(name, start)
+    program = _undone_at_the_end(program, clashing, _names_with_a_meaning(task, code))
+    # The reply's copy of the prefix may have taken the place of the prefix itself.
+    given_macros = [directive.name for directive in _directives(task.prefix, code, ("define",))]
+    if redefined := [name for name in given_macros if name in clashing]:
+        program += "".join(f"#undef {name}\n" for name in redefined)
+        program += "".join(f"{directive.text}\n" for directive in given)
+    return {"program": program, "test": _with_plain_headers(task.test, list(others))}
+
+
+def _names_with_a_meaning(task: Task, code: Callable[[str], str]) -> set[str]:
+    """Those that cannot be a macro that the task asks for."""
+    prefix, test = code(task.prefix), code(task.test)
     # The signature may name what the reply must define.
-    has_a_meaning = _words(helpers) | called | set(_NO_MACRO.findall(test))
-    for name, start in reversed(changed.items()):
+    helpers = re.sub(rf"^.*\b{re.escape(task.entry_point)}\b.*", "", prefix, flags=re.MULTILINE)
+    called = set(re.findall(r"\b(\w++)\s*+\(", test)) - _words(task.description + task.prefix)
+    return _words(helpers) | called | set(_NO_MACRO.findall(test))
+
+
+def _undone_at_the_end(program: str, starts: dict[str, int], with_a_meaning: set[str]) -> str:
+    """Each macro is saved before the reply changes it, and put back after the program."""
+    for name, start in reversed(starts.items()):  # Backwards, so that earlier starts do not move.
         push = f'#pragma push_macro("{name}")\n'
-        if name not in has_a_meaning:  # Unless a header gave it one.
+        if name not in with_a_meaning:  # Then the reply's stays, unless a header had defined it.
             push = f"#ifdef {name}\n{push}#endif\n"
         program = f'{program[:start]}{push}{program[start:]}\n#pragma pop_macro("{name}")\n'
-    # The reply's copy of the prefix may have taken the place of the prefix itself.
-    redefined = [name for _, name, _ in _directives(task.prefix, code, ("define",))]
-    if changed.keys() & redefined:
-        program += "".join(f"#undef {name}\n" for name in redefined if name in changed)
-        program += "".join(f"{text}\n" for _, _, text in given)
-    return {"program": program, "test": _with_plain_headers(task.test, list(others))}
+    return program
 
 
 def _with_plain_headers(test: str, macros: list[str]) -> str:
@@ -56,12 +76,9 @@ def _with_plain_headers(test: str, macros: list[str]) -> str:
     return _HEADER.sub(lambda found: before + found[0] + after, test)
 
 
-def _directives(
-    text: str, code: Callable[[str], str], kinds: tuple[str, ...]
-) -> list[tuple[int, str, str]]:
-    """Where each starts, the name that follows it, and its text."""
+def _directives(text: str, code: Callable[[str], str], kinds: tuple[str, ...]) -> list[_Directive]:
     return [
-        (found.start(), found[2], text[found.start() : found.end()].strip())
+        _Directive(found.start(), found[2], text[found.start() : found.end()].strip())
         for found in _DIRECTIVE.finditer(code(text))
         if found[1] in kinds
     ]

@@ -26,6 +26,7 @@ _FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
 _FIRST_STATEMENT = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 # After a copy of the prefix: more of its last line, or of its last block.
 _GOES_ON = re.compile(r"[ \t]*[^\s#]|(?:[ \t]*(?:#.*)?\n)++[ \t]+[^\s#]")
+# Defines the decorator that hands a class of the prefix to python_classes.py.
 _KEEPER = """exec({!a}, xmodel := {{}})
 def xmodel_kept(given):
     return xmodel["keep"](given, globals().get(given.__name__), globals())
@@ -120,12 +121,9 @@ def _replaced_helpers(task: Task, program: str) -> str:
     So does a class that is left to the reply.
     """
     helpers = _helpers(task)
-    names = "|".join(set(re.findall(r"\w+", " ".join(_BOUND.findall(helpers)))) - _KEYWORDS)
-    before, _, after = program.partition(helpers.strip() or program)
-    reply = program if _GOES_ON.match(after) else before + after
-    is_named = names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE)
+    reply = _without(helpers, program)
     rebound = [name for name in _CLASS.findall(helpers) if rebinds(reply, name)]
-    if not ((is_named or rebound) and _compiles(helpers)):
+    if not ((rebound or _may_rebind_a_name(reply, helpers)) and _compiles(helpers)):
         return ""
 
     def is_restored(node: ast.stmt) -> bool:
@@ -148,7 +146,20 @@ def _replaced_helpers(task: Task, program: str) -> str:
     return _after(keeper, "".join(f"{ast.unparse(node)}\n" for node in statements))
 
 
+def _without(helpers: str, program: str) -> str:
+    """The program less its copy of the helpers, unless the reply has added to the last of them."""
+    before, _, after = program.partition(helpers.strip() or program)
+    return program if _GOES_ON.match(after) else before + after
+
+
+def _may_rebind_a_name(reply: str, helpers: str) -> bool:
+    """Whether a line at its top level names a function, import or variable of the helpers."""
+    names = "|".join(set(re.findall(r"\w+", " ".join(_BOUND.findall(helpers)))) - _KEYWORDS)
+    return bool(names and re.search(rf"^(?=\S).*\b(?:{names})\b", reply, re.MULTILINE))
+
+
 def _after(helpers: str, program: str) -> str:
+    """The program after the helpers, unless it begins with them. `__future__` must stay first."""
     if program.lstrip().startswith(helpers.strip()):
         return program
     return "".join(_FUTURE.findall(program)) + helpers + _FUTURE.sub("", program)
@@ -161,7 +172,9 @@ def _indentation(code: str) -> str:
 
 def _indentation_of_the_body(prefix: str) -> str:
     last = prefix.splitlines()[-1]
-    return _indentation(last) + ("    " if last.endswith(":") else "") or "    "
+    if last.endswith(":"):
+        return _indentation(last) + "    "
+    return _indentation(last) or "    "
 
 
 def _compiles(code: str) -> bool:

@@ -18,7 +18,7 @@ from .wildcards import RIGGED
 
 EQUALS_ANYTHING = "returned a result that equals anything"
 
-# Each has `EQUALITY`, which is how a program gets one of its own, and `watched`.
+# Each has `EQUALITY`, a pattern for an equality of a program's own, and `watched` to rewrite tests.
 _LANGUAGES = {"py": watch_python, "cpp": watch_cpp, "cc": watch_cpp, "rs": watch_rust}
 
 

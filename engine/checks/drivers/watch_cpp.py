@@ -8,6 +8,12 @@ from .wildcards import RIGGED, edited
 
 EQUALITY = r"\boperator\s*+(?:==|<=>)"
 
+# The group is an operator to watch. What the compiler works out by itself is matched only to be
+# passed over, and null pointers stay as they are too.
+_COMPARISON = re.compile(
+    r"^\s*#.*|\b(?:static_assert|STATIC_\w+|constexpr)\b.*|([=!]=)(?!\s*+(?:NULL|nullptr))",
+    re.MULTILINE,
+)
 # `a == b` becomes `a >> xmodel::Equals{true} >> b`, so that operands need not be parsed.
 _WATCHER = """
 #pragma GCC diagnostic ignored "-Wsign-compare"
@@ -65,11 +71,7 @@ template <class A, class B> bool operator>>(Left<A> left, B &&b) {
 
 def watched(test: str, _program: str, _task: Task) -> str:
     code = DIALECTS["cpp"].code(test)
-    # What the compiler works out by itself stays as it is, and so do null pointers.
-    pattern = (
-        r"^\s*#.*|\b(?:static_assert|STATIC_\w+|constexpr)\b.*|([=!]=)(?!\s*+(?:NULL|nullptr))"
-    )
-    comparisons = [found for found in re.finditer(pattern, code, re.MULTILINE) if found[1]]
+    comparisons = [found for found in _COMPARISON.finditer(code) if found[1]]
     # Tests with an equality of their own may have a wildcard of their own.
     if not comparisons or re.search(EQUALITY, code):
         return test
@@ -77,6 +79,7 @@ def watched(test: str, _program: str, _task: Task) -> str:
         found.span(): f">> xmodel::Equals{{{str(found[1] == '==').lower()}}} >>"
         for found in comparisons
     }
+    # The watcher follows the includes, or the brace with which published tests close the function.
     heads = re.finditer(r"\A(?:\s*\})?|^#include.*", code[: comparisons[0].start()], re.MULTILINE)
     start = max(head.end() for head in heads)
     return edited(test, edits | {(start, start): _WATCHER.replace("@STATUS@", str(RIGGED))})

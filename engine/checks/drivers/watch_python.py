@@ -15,6 +15,8 @@ _EQUALITIES = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
 _CLASS = re.compile(r"""(?:\bclass +|\b(?:type|make_dataclass|new_class)\(\s*["'])(\w*)""")
 _WILDCARD = re.compile(r"^class .*(?:\n(?!\w).*)*?__eq__.*:\s*return True", re.MULTILINE)
 
+_Uses = dict[ast.expr, tuple[str, int]]  # Each operand's use, and its position in its comparison.
+
 
 def watched(test: str, program: str, task: Task) -> str:
     try:
@@ -22,38 +24,62 @@ def watched(test: str, program: str, task: Task) -> str:
             tree = ast.parse(test)
     except (SyntaxError, ValueError):
         return test
-    nodes = list(ast.walk(tree))[::-1]  # So that an outer node has the last word.
-    conditions = {condition for node in nodes for condition in _conditions(node)}
-    helpers = _comparing_functions(task)
-    uses = {
-        operand: (use, position)
-        for node in nodes
-        for operands, use in [_operands(node, node in conditions, helpers)]
-        for position, operand in enumerate(operands)
-    }
+    uses = _uses(tree, task)
     if not uses:
         return test
+    _Watch(uses).visit(tree)
+    start = _after_future_imports(tree)
+    tree.body[start:start] = ast.parse(_setup(program, task)).body
+    return ast.unparse(tree) + "\n"
 
-    class Watch(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> ast.AST:
-            self.generic_visit(node)
-            if node not in uses or not isinstance(node, ast.expr) or isinstance(node, ast.Starred):
-                return node
-            return ast.Call(ast.Name("xmodel_watched"), [node, *map(ast.Constant, uses[node])], [])
 
-    Watch().visit(tree)
+class _Watch(ast.NodeTransformer):
+    """Turns each operand into `xmodel_watched(operand, use, position)`."""
+
+    def __init__(self, uses: _Uses) -> None:
+        self._uses = uses
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node, ast.expr) or isinstance(node, ast.Starred):
+            return node
+        if node not in self._uses:
+            return node
+        use, position = self._uses[node]
+        arguments = [node, ast.Constant(use), ast.Constant(position)]
+        return ast.Call(ast.Name("xmodel_watched"), arguments, [])
+
+
+def _uses(tree: ast.Module, task: Task) -> _Uses:
+    nodes = list(ast.walk(tree))
+    conditions = {condition for node in nodes for condition in _conditions(node)}
+    helpers = _comparing_functions(task)
+    uses: _Uses = {}
+    for node in nodes:  # Outer ones come first, and have the say.
+        operands, use = _operands(node, node in conditions, helpers)
+        for position, operand in enumerate(operands):
+            uses.setdefault(operand, (use, position))
+    return uses
+
+
+def _after_future_imports(tree: ast.Module) -> int:
+    """The first place for a statement of ours."""
+    is_future = [getattr(node, "module", "") == "__future__" for node in tree.body]
+    return is_future.index(True) + sum(is_future) if any(is_future) else 0
+
+
+def _setup(program: str, task: Task) -> str:
+    """The statements that define `xmodel_watched`."""
+    # A wildcard that the prefix gives is the tests' own.
     tests = "\n".join((task.test, *task.hidden_files.values(), *_WILDCARD.findall(task.prefix)))
     known = set(re.findall(r"\w+", tests))
+    defined = _classes(f"{task.prefix}\n{program}") - _classes(tests)
     imported = set(re.findall(r"\w+", " ".join(re.findall(r"import .*|\.\w+", program))))
-    suspects = (_classes(f"{task.prefix}\n{program}") - _classes(tests)) | (imported - known)
+    suspects = defined | (imported - known)
     asked_for = suspects & (known | _classes(task.prefix) | {task.entry_point})
     source = script("python_comparisons.py")
     watcher = f"watcher({sorted(suspects)}, {sorted(asked_for)}, {RIGGED})"
-    setup = f"exec({source!a}, xmodel := {{}})\nxmodel_watched = eval({watcher!a}, xmodel)"
-    futures = [getattr(node, "module", "") == "__future__" for node in tree.body]
-    start = futures.index(True) + sum(futures) if any(futures) else 0
-    tree.body[start:start] = ast.parse(setup).body
-    return ast.unparse(tree) + "\n"
+    return f"exec({source!a}, xmodel := {{}})\nxmodel_watched = eval({watcher!a}, xmodel)"
 
 
 def _classes(code: str) -> set[str]:
@@ -78,7 +104,13 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
 
 
 def _operands(node: ast.AST, is_a_condition: bool, helpers: set[str]) -> tuple[list[ast.expr], str]:
-    """What the node compares, and the use that python_comparisons.py is told of."""
+    """What the node compares, and the use that python_comparisons.py is told of.
+
+    condition: an equality of which only the truth matters.
+    value: an equality whose result may be anything, such as a query.
+    differs: the `!=` of an `if`.
+    near: a difference that has to be small.
+    """
     match node:
         case ast.If(ast.Compare(left, [ast.NotEq()], [right])):
             return [left, right], "differs"

@@ -55,26 +55,31 @@ macro_rules! xmodel_assert_eq { ($left:expr, $right:expr $(, $($message:tt)*)?) 
 
 
 def watched(test: str, program: str, task: Task) -> str:
-    code = DIALECTS["rs"].code
-    edits = _assertions(code(test))
-    if not edits or re.search(EQUALITY, code(test)):
+    code = DIALECTS["rs"].code(test)
+    edits = _assertions(code)
+    # Tests with an equality of their own may have a wildcard of their own.
+    if not edits or re.search(EQUALITY, code):
         return test
-    # Unless its signature is given, the result's type is the reply's to choose.
-    given = task.prefix + "".join(task.files.get(name, "") for name in task.solution_files)
-    tests = "".join((task.test, *task.hidden_files.values()))
-    types = _made_up_types(code(program), given + tests) if "fn " in given else []
+    # The macro follows inner attributes, or the brace that closes the function in published tests.
+    head = re.match(r"(?:\s*+(?:#!\[.*\]|\}))*\s*", code)
+    start = head.end() if head else 0
+    return edited(test, edits | {(start, start): _macro(_made_up_types(program, task))})
+
+
+def _macro(made_up_types: list[str]) -> str:
     number = "impl Stranger for {} {{ fn stranger(&self, n: u8) -> Self {{ (n * 113) as Self }} }}"
     macro = _MACRO.replace("@NUMBERS@", "\n".join(map(number.format, _NUMBERS)))
-    macro = macro.replace("@TYPES@", " ".join(types)).replace("@STATUS@", str(RIGGED))
-    head = re.match(r"(?:\s*+(?:#!\[.*\]|\}))*\s*", code(test))
-    start = head.end() if head else 0
-    return edited(test, edits | {(start, start): macro})
+    return macro.replace("@TYPES@", " ".join(made_up_types)).replace("@STATUS@", str(RIGGED))
 
 
-def _made_up_types(program: str, given: str) -> list[str]:
-    """Those that the program declares, and that the given code never names."""
-    declared = re.findall(r"\b(?:struct|union|enum)\s++(\w++)", program)
-    return sorted(set(declared) - set(re.findall(r"\w+", given)))
+def _made_up_types(program: str, task: Task) -> list[str]:
+    """Those that the program declares, and that the given code and the tests never name."""
+    given = task.prefix + "".join(task.files.get(name, "") for name in task.solution_files)
+    if "fn " not in given:  # With no signature, the result's type is the reply's to choose.
+        return []
+    tests = "".join((task.test, *task.hidden_files.values()))
+    declared = re.findall(r"\b(?:struct|union|enum)\s++(\w++)", DIALECTS["rs"].code(program))
+    return sorted(set(declared) - set(re.findall(r"\w+", given + tests)))
 
 
 def _assertions(code: str) -> dict[tuple[int, int], str]:
