@@ -37,7 +37,10 @@ _COMMAND = regex(r"(?:[$>] )?[\w./][^(){}\[\];=]*+")
 
 
 class Candidate:
-    """`shown` has the lines of each text that the model was shown, and may quote."""
+    """`shown` has the lines of each text that the model was shown, and may quote.
+
+    Only the first `read` characters of the block are looked at.
+    """
 
     def __init__(
         self, block: Block, shown: Sequence[frozenset[str]] = (), read: int = _READ

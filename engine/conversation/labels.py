@@ -135,5 +135,8 @@ def _likeliest_file(
         return max(names, key=shares.__getitem__)
     if not (names and is_guessing):
         return None
-    own = f".{cohort.extension}"
-    return max(names, key=lambda n: (_is_tagged_as(block, n), n.endswith(own), shares[n]))
+
+    def likelihood(name: str) -> tuple[bool, bool, float]:
+        return _is_tagged_as(block, name), name.endswith(f".{cohort.extension}"), shares[name]
+
+    return max(names, key=likelihood)

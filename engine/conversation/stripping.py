@@ -7,7 +7,7 @@ from ...events.patterns import regex
 from ...projections.analysis.locations import without_locations
 
 _AILANG_EXTENSIONS = ("ail.json", "ailx")
-_ORIGINAL_RULES = (
+_AILANG_RULES = (
     re.compile(r"^Caused by:.*", re.MULTILINE | re.DOTALL),
     re.compile(r"^[^\s:]+:\d+:\d+: ?", re.MULTILINE),
     re.compile(r"\$\.[A-Za-z0-9._\[\]]+"),
@@ -20,7 +20,7 @@ def stripped(diagnostic: str, cohort: Cohort, *, from_a_run: bool = False) -> st
     for pattern in cohort.strip:
         diagnostic = re.sub(pattern, "", diagnostic, flags=re.MULTILINE)
     if _is_ailang(cohort):
-        return _by_the_original_rules(diagnostic)
+        return _by_ailang_rules(diagnostic)
     return without_locations(diagnostic, cohort.extension, from_a_run=from_a_run)
 
 
@@ -30,7 +30,7 @@ def _is_ailang(cohort: Cohort) -> bool:
     return cohort.extension in _AILANG_EXTENSIONS or "{ail}" in tools
 
 
-def _by_the_original_rules(diagnostic: str) -> str:
-    for rule in _ORIGINAL_RULES:
+def _by_ailang_rules(diagnostic: str) -> str:
+    for rule in _AILANG_RULES:
         diagnostic = rule.sub("", diagnostic)
     return _SPACES.sub(" ", diagnostic.rstrip())

@@ -18,7 +18,7 @@ from .fences import MOST_FENCES, Block, blocks_in
 from .labels import blocks_by_file, divided
 from .margins import flush_left
 from .reasoning import answer_in
-from .tags import OWN, UNTAGGED, standing
+from .tags import OTHER_LANGUAGE, OWN, standing
 from .unfenced import unfenced_blocks
 
 NO_CODE = Verdict((), "no_code")
@@ -49,18 +49,12 @@ def choose(plan: Plan, turns: Sequence[Turn]) -> Chosen:
         return Chosen(task.first_attempt or "")
     blocks = _blocks(reply.content, cohort, task)
     attempts = [turn for turn in earlier if turn.submission]
-    shown = [text for t in attempts[-1:] if t.check for text in (t.program, t.check.feedback)]
+    previous = attempts[-1] if attempts else None
+    shown = [previous.program, previous.check.feedback] if previous and previous.check else []
     if task.solution_files:
-        last = attempts[-1].submission if attempts else {}
+        last = previous.submission if previous else {}
         return _files(blocks, cohort, task, last if isinstance(last, dict) else {}, shown)
-    if not blocks:
-        return Chosen("")
-    block = program_among(blocks, cohort, task, shown)
-    if not (passed_over := _passed_over(blocks, [block], cohort, task)):
-        return Chosen(block.text)
-    opening = block.text.strip().partition("\n")[0][:_QUOTED_LENGTH]
-    which = f"{block.number} of {len(blocks)}"
-    return Chosen(block.text, passed_over, f"Only code block {which} was run. It begins: {opening}")
+    return _one_file(blocks, cohort, task, shown)
 
 
 def chosen_anew(plan: Plan, turns: Sequence[Turn]) -> list[Turn]:
@@ -85,8 +79,12 @@ def _blocks(content: str, cohort: Cohort, task: Task) -> list[Block]:
         blocks = blocks_in("\n".join(block.text for block in blocks), cohort) or blocks
     if not task.prefix:  # A body that continues the prefix keeps its indentation.
         blocks = [b._replace(text=flush_left(b.text, is_fenced=bool(fenced))) for b in blocks]
-    # White space alone is code if it has the three signs that the Whitespace language needs.
-    return _numbered(b for b in blocks if b.text.strip() or all(s in b.text for s in " \t\n"))
+    return _numbered(block for block in blocks if not _is_blank(block))
+
+
+def _is_blank(block: Block) -> bool:
+    """White space alone is code if it has the three signs that the Whitespace language needs."""
+    return not block.text.strip() and not all(sign in block.text for sign in " \t\n")
 
 
 def _is_a_wrapper(block: Block, cohort: Cohort) -> bool:
@@ -98,6 +96,17 @@ def _is_a_wrapper(block: Block, cohort: Cohort) -> bool:
 def _numbered(blocks: Iterable[Block]) -> list[Block]:
     read = islice(blocks, MOST_FENCES)
     return [block._replace(number=number) for number, block in enumerate(read, 1)]
+
+
+def _one_file(blocks: list[Block], cohort: Cohort, task: Task, shown: list[str]) -> Chosen:
+    if not blocks:
+        return Chosen("")
+    block = program_among(blocks, cohort, task, shown)
+    if not (passed_over := _passed_over(blocks, [block], cohort, task)):
+        return Chosen(block.text)
+    opening = block.text.strip().partition("\n")[0][:_QUOTED_LENGTH]
+    which = f"{block.number} of {len(blocks)}"
+    return Chosen(block.text, passed_over, f"Only code block {which} was run. It begins: {opening}")
 
 
 def _files(
@@ -126,7 +135,7 @@ def _passed_over(blocks: list[Block], taken: list[Block], cohort: Cohort, task: 
     return sum(
         block.number not in numbers
         and block.text.strip() not in known
-        and (not block.tag or standing(block.tag, cohort) < UNTAGGED)
+        and (not block.tag or standing(block.tag, cohort) in (OWN, OTHER_LANGUAGE))
         for block in blocks
     )
 
