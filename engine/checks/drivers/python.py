@@ -148,7 +148,9 @@ def _replaced_helpers(task: Task, program: str) -> str:
 
 def _without(helpers: str, program: str) -> str:
     """The program less its copy of the helpers, unless the reply has added to the last of them."""
-    before, _, after = program.partition(helpers.strip() or program)
+    if not helpers.strip():
+        return program
+    before, _, after = program.partition(helpers.strip())
     return program if _GOES_ON.match(after) else before + after
 
 

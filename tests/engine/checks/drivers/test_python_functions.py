@@ -113,6 +113,7 @@ def study(tmp_path_factory):
     in_a_class = {"prefix": "class Disc:\n    def area(self, r):\n", "entry_point": "Disc().area"}
     study.task("method", "def area(self, r):\n    return int(3.1416 * r * r)", **keys | in_a_class)
     study.task("no-head", WHOLE, **keys | {"prefix": PREFIX.partition("def area")[0]})
+    study.task("only-main", "main()", **keys | {"prefix": ""})
     study.task("idle-tests", WHOLE, **keys | {"test": "def verify():\n    assert area(1) == 0"})
     return study
 
@@ -156,6 +157,10 @@ def test_the_tests_and_the_reply_each_keep_their_own_helper(run):
 @pytest.mark.parametrize("task", ["method", "no-head"])
 def test_a_prefix_may_end_in_a_class_or_hold_only_helpers(run, task):
     assert feedback(run, task) is None
+
+
+def test_a_reply_that_only_calls_main_fails_like_any_other(run):
+    assert "NameError" in feedback(run, "only-main")
 
 
 def test_a_result_that_is_near_anything_fails(run):
