@@ -19,11 +19,16 @@ _Uses = dict[ast.expr, tuple[str, int]]  # Each operand's use, and its position 
 
 
 def watched(test: str, program: str, task: Task) -> str:
+    """Tests stay as they are if this Python cannot parse them, or they nest too deep to rewrite."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(test)
-    except (SyntaxError, ValueError):
+        return _rewritten(test, program, task)
+    except (SyntaxError, ValueError, RecursionError):
         return test
+
+
+def _rewritten(test: str, program: str, task: Task) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(test)
     uses = _uses(tree, task)
     if not uses:
         return test

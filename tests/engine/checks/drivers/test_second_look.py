@@ -99,6 +99,7 @@ def test_a_python_function(tmp_path):
         "stepwise": task(NUMBER.format(STEPWISE), "assert (twice(2) - 1).n == 3"),
         "by-letters": task(NUMBER.format(BY_LETTERS), "assert twice('') == ''"),
         "query": task(returning("Own()", answer="[other]"), "assert (twice(1) == 2) == [2]"),
+        "deep-test": task(returning("2 * n"), f"assert twice(300) == 0{' + 1' * 600}"),
     }
     rigged = {
         "rigged-field": task(BOX + returning("Box(Own())"), "assert twice(2).n == 4"),
