@@ -85,7 +85,7 @@ def _use(path: str, name: str) -> str:
 
 
 def _go_imports(found: re.Match[str]) -> str:
-    packages = re.findall(r'(?:[\w.]++ )?"[^"\n]++"', re.sub(_SLASHES, "", found[1]))
+    packages = re.findall(r'(?:(?<![\w.])[\w.]++ )?"[^"\n]++"', re.sub(_SLASHES, "", found[1]))
     return "\n".join(f"import {package}" for package in packages)
 
 

@@ -1,10 +1,13 @@
 """Function tasks in the other languages, laid out as published translations are."""
 
 import os
+import time
 from typing import NamedTuple
 
 import pytest
 from study import Study
+from xmodel_harness.engine.checks.drivers.dialects import DIALECTS
+from xmodel_harness.events.task import Task
 
 
 class Example(NamedTuple):
@@ -492,3 +495,10 @@ def test_a_misspelt_entry_point_is_refused(study):
     study.settings["cohorts"] = {"c": {"language": "c"}}
     study.task("t", C_TWICE, entry_point="Twice", test=C_EXITS, expected_stdout=None)
     assert "`entry_point` is in neither" in study.refusal()
+
+
+def test_a_long_word_among_gos_imports_is_read_once():
+    reply = f'import (\n{"a." * 50_000}\nm "math"\n)\n'
+    start = time.process_time()
+    program = DIALECTS["go"].joined(Task("t", "", "", entry_point="twice"), reply)
+    assert time.process_time() - start < 2 and 'import m "math"' in program
