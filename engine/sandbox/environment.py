@@ -61,8 +61,11 @@ def pin(limits: Limits) -> dict[str, str]:
     """Set this process up for its commands to inherit, and say what they will find."""
     os.umask(0o022)
     _limit(resource.RLIMIT_CORE, 0)
+    # Programs that recurse deeply often set their own stack limit, and fail if they may not.
+    most_stack = resource.getrlimit(resource.RLIMIT_STACK)[1]
+    resource.setrlimit(resource.RLIMIT_STACK, (limits.stack_mb * MB, most_stack))
     found = {
-        "stack_mb": _limit(resource.RLIMIT_STACK, limits.stack_mb * MB) // MB,
+        "stack_mb": limits.stack_mb,
         "memory_mb": limits.memory_mb,
         "disk_mb": _limit(resource.RLIMIT_FSIZE, limits.disk_mb * MB) // MB,
         "output_mb": limits.output_mb,
@@ -70,6 +73,8 @@ def pin(limits: Limits) -> dict[str, str]:
         "open_files": _limit(resource.RLIMIT_NOFILE, _OPEN_FILES),
         "addresses": "random",
     }
+    if most_stack != resource.RLIM_INFINITY:
+        found["most_stack_mb"] = most_stack // MB
     for name, kind in _LIFTED.items():
         if (left := _limit(kind, resource.getrlimit(kind)[1])) != resource.RLIM_INFINITY:
             found[name] = left

@@ -1,6 +1,7 @@
 """Each promise of confinement, in both ways, against files and processes that the test makes."""
 
 import os
+import resource
 import socket
 import subprocess
 import tempfile
@@ -91,6 +92,10 @@ ALLOWED = {
         "import os, resource, sys, time; assert not sys.flags.hash_randomization\n"
         "assert resource.getrlimit(resource.RLIMIT_STACK)[0] == 256 << 20\n"
         "assert time.tzname[0] == 'UTC' and os.umask(0) == 0o022"
+    ),
+    "own_stack_limit": (
+        "import resource as r\n"
+        f"r.setrlimit(r.RLIMIT_STACK, (1 << 26, {resource.getrlimit(resource.RLIMIT_STACK)[1]}))"
     ),
     "clean_cases": (
         "import os; cache = os.environ['XDG_CACHE_HOME']\n"
