@@ -7,6 +7,21 @@ from attrs import Factory, define
 from .complaints import Complaint
 from .documents import table
 
+# Gateways pass on the words of the provider behind them, so these hold in every API.
+_FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "model_length",
+    "refusal": "content_filter",
+    "safety": "content_filter",
+    "sensitive": "content_filter",
+    "recitation": "content_filter",
+    "prohibited_content": "content_filter",
+    "pause_turn": "abort",
+    "network_error": "error",
+}
+
 
 @define
 class Draft:
@@ -33,6 +48,9 @@ class Draft:
     @property
     def length(self) -> int:
         return self.content.tell() + self.reasoning.tell() + self.refusal.tell()
+
+    def finish(self, reason: str) -> None:
+        self.finish_reason = _FINISH_REASONS.get(reason.lower(), reason)
 
     def update_counts(self, counts: object) -> None:
         """A stream's counts only grow, so a later 0 or null erases nothing."""

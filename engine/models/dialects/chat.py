@@ -66,7 +66,7 @@ class Chat:
 
 def _read_choice(draft: Draft, choice: Fields, message: object) -> None:
     if reason := string(choice.get("finish_reason")):
-        draft.finish_reason = reason
+        draft.finish(reason)
     get = table(message).get
     draft.has_begun |= bool(reason) or isinstance(message, dict)
     content = get("content")

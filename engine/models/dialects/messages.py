@@ -11,14 +11,6 @@ from .interface import CACHE_CONTROL, Fields, marked, refuse_chat_settings
 
 # The later version refuses every temperature, even for the models that take one.
 VERSION = "2023-06-01"
-_FINISH_REASONS = {
-    "end_turn": "stop",
-    "stop_sequence": "stop",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "model_length",
-    "refusal": "content_filter",
-    "pause_turn": "abort",
-}
 
 
 class Messages:
@@ -81,4 +73,4 @@ def _read_blocks(draft: Draft, blocks: object) -> None:
 
 def _read_ending(draft: Draft, ending: object) -> None:
     if reason := string(at(ending, "stop_reason")):
-        draft.finish_reason = _FINISH_REASONS.get(reason, reason)
+        draft.finish(reason)

@@ -65,7 +65,7 @@ STEPS = {
         error(400, code="invalid_prompt"),
         error(403, "Request blocked: prompt injection patterns detected"),
         error(403, metadata={"reasons": ["violence"], "flagged_input": "prompt is too long"}),
-        completion("half a prog", "content_filter"),
+        *(completion("half", reason) for reason in ("content_filter", "sensitive", "SAFETY")),
         respond(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
         completion(None, refusal="I cannot help."),
     ],
@@ -129,7 +129,8 @@ STEPS = {
         completion({"text": 1}),
     ],
     ("aborted", "retry"): [
-        completion("pri", reason) for reason in ("error", "abort", "insufficient_system_resource")
+        completion("pri", reason)
+        for reason in ("error", "abort", "insufficient_system_resource", "network_error")
     ],
     ("empty_reply", "retry"): [completion(None), completion(""), completion(" \n", None)],
 }

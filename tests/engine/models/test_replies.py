@@ -55,6 +55,14 @@ def test_a_reply_cut_off_stands_even_without_text(reason):
     assert (reply.content, reply.finish_reason) == ("", reason)
 
 
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [("MAX_TOKENS", "length"), ("model_context_window_exceeded", "model_length")],
+)
+def test_a_reply_is_cut_off_in_any_providers_words(theirs, ours):
+    assert ask_once(completion("pri", theirs)).finish_reason == ours
+
+
 @pytest.mark.parametrize("reason", [None, "eos"])
 def test_any_other_finish_reason_is_recorded(reason):
     assert ask_once(completion("P", reason)).finish_reason == reason
