@@ -96,7 +96,23 @@ def with_cases(
         cohorts,
         reference=structure(reference or None, str | None, place / "reference"),
         meta={name: label for name, label in labels.items() if isinstance(label, Label)},
+        note="" if fields.cases_field else _unused_cases(record),
     )
+
+
+def _unused_cases(record: Document) -> str:
+    """A set may keep its statement's examples under a usual name, and its tests under another."""
+    used = next((name for name in _USUAL["cases"] if record.get(name) is not None), None)
+    others = [
+        name
+        for name, value in record.items()
+        if name != used
+        and ("tests" in name.lower() or "cases" in name.lower())
+        and value
+        and isinstance(value, list | dict | str)
+    ]
+    advice = "is not used. If it holds the real tests, name it with --cases-field"
+    return f"its `{others[0]}` {advice}" if others else ""
 
 
 def _cases(record: Document, place: Place, fields: FieldNames) -> list[dict[str, str]]:
@@ -116,6 +132,9 @@ def _cases(record: Document, place: Place, fields: FieldNames) -> list[dict[str,
         inputs = _field(table, "input", fields.input_field)
         outputs = _field(table, "output", fields.output_field)
         inputs, outputs = (_texts(each, place / "cases") for each in (inputs, outputs))
+        if table is not holder and max(len(inputs), len(outputs)) > 1:
+            # They could be lines, arguments or alternatives, and a wrong guess changes the task.
+            raise LeftOut("one of its cases holds a list, and not one input and one output")
         if len(inputs) != len(outputs):
             raise LeftOut("it has not as many inputs as outputs")
         pairs = zip(inputs, outputs, strict=True)

@@ -152,6 +152,22 @@ def test_any_list_of_cases(tmp_path, task, fields):
     assert result.counts == {"python": 1, "c": 1} and "-field" in result.left_out[0][1]
 
 
+def test_the_lines_of_one_case_do_not_become_several_cases(tmp_path):
+    split = {"id": 1, "question": "d", "tests": [{"input": ["1", "2"], "output": ["2", "4"]}]}
+    whole = {"id": 2, "question": "d", "tests": [{"input": "1", "output": ["2"]}]}
+    result, loaded = imported(tmp_path, lines(tmp_path / "set", split, whole))
+    assert list(loaded.plan.tasks) == ["2"] and "holds a list" in result.left_out[0][1]
+
+
+def test_tests_that_are_passed_over_for_the_examples_are_named(tmp_path):
+    cases = [{"input": "1", "output": "2"}]
+    record = {"id": 1, "question": "d", "examples": cases, "official_tests": cases}
+    source = lines(tmp_path / "set", record, {"id": 2, "question": "d", "tests": cases})
+    ((_, note),) = imported(tmp_path, source)[0].notes
+    assert "`official_tests` is not used" in note
+    assert not imported(tmp_path / "named", source, cases_field="official_tests")[0].notes
+
+
 def test_cases_written_on_windows_give_every_language_the_same_lines(tmp_path):
     record = {"id": "t", "description": "d", "input": "a\r\nb\r\n", "output": "2\r\n"}
     task = imported(tmp_path, lines(tmp_path / "set", record))[1].plan.tasks["t"]
