@@ -4,6 +4,9 @@ declare var __dirname: string, __filename: string, performance: any, structuredC
 declare var setTimeout: any, setInterval: any, setImmediate: any, queueMicrotask: any;
 declare var clearTimeout: any, clearInterval: any, clearImmediate: any;
 declare var Buffer: any, TextDecoder: any, TextEncoder: any, URL: any, atob: any, btoa: any;
+declare var AbortController: any, URLSearchParams: any;
+
+type BufferEncoding = string;
 
 interface Buffer extends Uint8Array {
     toString(encoding?: string, start?: number, end?: number): string;
@@ -15,6 +18,8 @@ declare namespace NodeJS {
     type ErrnoException = any;
     type ReadableStream = any;
     type WritableStream = any;
+    type ReadStream = any;
+    type WriteStream = any;
 }
 
 // Input keeps its real types, from which tsc infers those of the rest of a program.
