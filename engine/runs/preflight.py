@@ -153,7 +153,7 @@ class _Trial:
             return  # A `match` command need not cope with no output at all.
         if trouble := self._diagnosis(job, outcome):
             self._note_broken(name, last_words(outcome) + trouble)
-        elif doubt := _doubt(outcome):
+        elif doubt := _doubt(outcome, job.task.is_driven):
             self._note_broken(name, doubt)
 
     def problems(self) -> Iterator[str]:
@@ -224,17 +224,19 @@ def _gist(outcome: Outcome) -> str:
     return f"{outcome.error_class} {step.status} {_NUMBERS.sub('', last_words(outcome))} {printed}"
 
 
-def _doubt(outcome: Outcome) -> str | None:
+def _doubt(outcome: Outcome, is_driven: bool) -> str | None:
     """With no program to prove a toolchain, all we have is how it meets an empty one."""
     if isinstance(outcome, CheckFault):
         return outcome.detail
     step = first_failure(outcome.steps)
-    is_missing_a_tool = step.status in _NOT_EXECUTABLE and step.case is None
-    # The first command cannot be missing a file for want of an earlier one's output.
-    is_first = step is outcome.steps[0] and step.status not in _NOT_EXECUTABLE
-    is_missing_a_file = is_first and _NO_SUCH_FILE.search(step.diagnostic)
+    # The first command cannot be missing anything for want of an earlier one's output.
+    is_first = step is outcome.steps[0]
+    if step.status in _NOT_EXECUTABLE:  # A shell's tests end so too, if their function is missing.
+        is_missing = step.case is None or (is_first and not is_driven)
+    else:
+        is_missing = is_first and bool(_NO_SUCH_FILE.search(step.diagnostic))
     has_crashed = outcome.error_class == COMPILER_CRASH
-    if step.status and not step.hidden and (is_missing_a_tool or is_missing_a_file or has_crashed):
+    if step.status and not step.hidden and (is_missing or has_crashed):
         mend = "Correct the command or, if it is right, prove that with a reference."
         return f"On an empty program it says: {last_words(outcome)}\n{mend}"
     return None

@@ -70,6 +70,20 @@ def test_a_missing_toolchain_says_what_to_install(study, tmp_path):
     assert "Install Go with `apt install golang-go`" in study.refusal(env={"PATH": str(tmp_path)})
 
 
+@pytest.mark.parametrize("script", ["#!/bin/sh\nno-such-tool\n", "#!/usr/bin/env sh\r\n"])
+def test_an_interpreter_that_cannot_start_is_refused(study, script):
+    study.write("mysh", script, executable=True)
+    study.settings["cohorts"]["sh"] |= {"stages": [], "run": ["{here}/mysh", "prog.sh"]}
+    study.task("t", "echo ok")
+    assert "the toolchain does not work" in study.refusal()
+
+
+def test_shell_tests_may_miss_their_function_in_an_empty_program(study):
+    study.settings["cohorts"]["sh"] |= {"stages": [], "run": ["bash", "prog.sh"]}
+    study.task("t", "f() { :; }", test="set -e; f", entry_point="f", expected_stdout="")
+    assert study.run().column("final_status") == ["green"]
+
+
 def stopped_by_its_budget(study, **options):
     study.task("t", "echo no", "echo ok")
     run = study.run("--token-budget", 100, **options)
