@@ -44,7 +44,8 @@ _UNCAUGHT = (
 )
 _INTERNAL_ERROR = r"(?m)^(\S+: )*internal compiler error"
 _FAILED_ASSERTION = r"(?m)^\S*AssertionError|^assertion .*failed"
-_REFUSAL = r"Permission denied|not permitted|Read-only file|AccessDenied|EACCES"
+# The last is all that Ruby says of a library that it may not read.
+_REFUSAL = r"Permission denied|not permitted|Read-only file|AccessDenied|EACCES|cannot load such"
 # The host's temporary folders are out of sight, so their files are missing rather than denied.
 _OUT_OF_SIGHT = r"/tmp/|/dev/shm/"
 # A running program reaches these through its libraries, as when it looks up a host name.

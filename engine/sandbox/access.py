@@ -50,9 +50,13 @@ def allow(
                 pending += (child for child in path.iterdir() if not child.is_symlink())
 
     # A project or a home can lie under /usr, as it does in many containers.
-    own = {here.resolve(), Path.home().resolve()} - {Path("/usr")}
+    home = Path.home().resolve()
+    own = {here.resolve(), home} - {Path("/usr")}
     allow_around((Path(path) for pattern in _SYSTEM for path in glob(pattern)), {*private, *own})
     allow_around((*needed, *writable), set(private))
+    # Python lists a script's folder to find modules. If it cannot, it reports no refusal.
+    beside_scripts = {path.parent for path in readable if path.suffix == ".py"}
+    listable |= beside_scripts - {home, *home.parents}
     return Access(_names(readable), _names(listable), _names(p.resolve() for p in writable))
 
 

@@ -51,6 +51,8 @@ class Denials:
             self.lack(f"list {path}")
         if not self._watched or is_within(path, ("/proc", self._layout.inputs)):
             return
+        if _OPTIONAL_CACHE in path:
+            return
         if is_within(path, self._writable) and not self._is_hidden(path):
             return
         path = path.removeprefix(self._layout.host)

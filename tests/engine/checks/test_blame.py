@@ -150,3 +150,38 @@ def test_a_refusal_that_did_no_harm_excuses_no_failure(study):
     study.task("plain", "import helper\nhelper.half('x')")
     study.task("wordy", "import helper\nraise OSError('Permission denied')")
     assert study.run().column("final_status") == ["turn_limit"] * 2
+
+
+# Each loads a module beside it, but only for a program that says `more`.
+INTERPRETERS = {
+    "py": ("python3", "if 'more' in open('prog.sh').read(): import more\nprint('ok')"),
+    "js": (
+        "node",
+        "if (require('fs').readFileSync('prog.sh').includes('more')) require('./more')\n"
+        "console.log('ok')",
+    ),
+    "rb": ("ruby", "require_relative 'more' if File.read('prog.sh')['more']\nputs 'ok'"),
+}
+
+
+@pytest.mark.parametrize("extension", INTERPRETERS)
+def test_a_module_that_a_tool_needs_only_at_times_is_not_the_models_fault(study, extension):
+    command, source = INTERPRETERS[extension]
+    if not shutil.which(command):
+        pytest.skip(f"{command} is not installed")
+    study.write(f"tool.{extension}", source)
+    study.write(f"more.{extension}", "")
+    cohort = SHELL | {"stages": [], "run": [command, f"{{here}}/tool.{extension}"]}
+    study.settings |= {"max_turns": 1, "cohorts": {"own": cohort}}
+    study.task("plain", "less")
+    study.task("needy", "more")
+    run = study.run(expect=1)
+    assert run.column("final_status") == ["unfinished", "green"]
+    assert f"more.{extension}. If the toolchain needs it" in run.stderr
+
+
+@pytest.mark.skipif(not shutil.which("ruby"), reason="ruby is not installed")
+def test_a_library_that_does_not_exist_is_the_models_failure(study):
+    study.settings |= {"max_turns": 1, "cohorts": {"rb": {"language": "ruby"}}}
+    study.task("t", "require 'no_such_gem'")
+    assert study.run().column("final_status") == ["turn_limit"]

@@ -28,7 +28,7 @@ def test_verify_names_every_task_whose_reference_fails_where_others_pass(study):
 
 @pytest.mark.parametrize(
     ("script", "said"),
-    [("import rules", "No module named 'rules'"), ("raise SystemExit(1)", "rejects the expected")],
+    [("import rules", "rules.py. If the tool"), ("raise SystemExit(1)", "rejects the expected")],
 )
 def test_the_match_command_is_tried_on_the_expected_outputs(study, script, said):
     study.write("rules.py", "")
