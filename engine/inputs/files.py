@@ -50,7 +50,7 @@ def read_json(path: Path, limit: int) -> Any:
     return _parse_json(read_bytes(path, limit), str(path))
 
 
-def read_records(path: Path) -> Iterator[tuple[str, Any]]:
+def read_records(path: Path, decimals: type[float | str] = float) -> Iterator[tuple[str, Any]]:
     """The values of a JSONL file or of a JSON array, gzipped or not, each with where it is."""
     with _reading(path), _unpacked(path) as file:
         lines = _lines(file, path)
@@ -62,12 +62,12 @@ def read_records(path: Path) -> Iterator[tuple[str, Any]]:
                 where = f"{path} line {number}"
                 if len(line) > TASK_LIMIT:
                     raise _too_large(where, TASK_LIMIT)
-                yield where, _parse_json(line, where)
+                yield where, _parse_json(line, where, decimals)
             return
         text = "\n" * (number - 1) + line + file.read(DOCUMENT_LIMIT + 1 - len(line))
     if len(text) > DOCUMENT_LIMIT:
         raise _too_large(str(path), DOCUMENT_LIMIT)
-    document = _parse_json(text, str(path))
+    document = _parse_json(text, str(path), decimals)
     if isinstance(document, list):
         for number, value in enumerate(cast(list[Any], document), 1):
             yield f"{path} item {number}", value
@@ -99,9 +99,9 @@ def _lines(file: io.TextIOWrapper, path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _parse_json(data: bytes | str, where: str) -> Any:
+def _parse_json(data: bytes | str, where: str, decimals: type[float | str] = float) -> Any:
     with _parsing(where, "JSON", data):
-        return json.loads(data, object_pairs_hook=_without_repeats)
+        return json.loads(data, object_pairs_hook=_without_repeats, parse_float=decimals)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -35,6 +35,12 @@ _USUAL = {
         "out",
     ),
 }
+# Contest sets keep these parts of a statement in fields of their own.
+_FURTHER_PARTS = {
+    "Input": ("input_format", "input_spec", "input_specification"),
+    "Output": ("output_format", "output_spec", "output_specification"),
+    "Constraints": ("constraints",),
+}
 _SETTINGS = {"match": "trim"}
 
 _ESOLANGS = {
@@ -85,7 +91,7 @@ def with_cases(
     """A record with no id is named by its `number` in the file."""
     has_id = fields.id_field or any(name in record for name in _USUAL["id"])
     task_id = _field(record, "id", fields.id_field) if has_id else number
-    description = _field(record, "description", fields.description_field)
+    description = _description(record, place, fields)
     first, *others = _cases(record, place, fields)
     keys = {"description": description, "title": record.get("title"), **first, "cases": others}
     reference = _value_at(record, fields.reference_field) if fields.reference_field else None
@@ -98,6 +104,15 @@ def with_cases(
         meta={name: label for name, label in labels.items() if isinstance(label, Label)},
         note="" if fields.cases_field else _unused_cases(record),
     )
+
+
+def _description(record: Document, place: Place, fields: FieldNames) -> str:
+    statement = _field(record, "description", fields.description_field)
+    parts = [structure(statement, str, place / "description")]
+    for heading, names in _FURTHER_PARTS.items():
+        texts = (text for text in map(record.get, names) if isinstance(text, str))
+        parts += (f"{heading}:\n{text}" for text in texts if text.strip() not in parts[0])
+    return "\n\n".join(parts)
 
 
 def _unused_cases(record: Document) -> str:
@@ -121,7 +136,7 @@ def _cases(record: Document, place: Place, fields: FieldNames) -> list[dict[str,
     holder = _field(record, "cases", fields.cases_field) if is_nested else record
     if isinstance(holder, str):
         with suppress(ValueError, RecursionError):  # Data frames keep nested values as JSON text.
-            holder = json.loads(holder)
+            holder = json.loads(holder, parse_float=str)
     cases: list[dict[str, str]] = []
     for table in cast(list[Any], holder) if isinstance(holder, list) else [holder]:
         if not isinstance(table, dict):
@@ -146,7 +161,7 @@ def _cases(record: Document, place: Place, fields: FieldNames) -> list[dict[str,
 
 def _texts(value: object, place: Place) -> list[str]:
     values = cast(list[object], value) if isinstance(value, list) else [value]
-    texts = (str(structure(each, str | int | float, place)) for each in values)
+    texts = (str(structure(each, str | int, place)) for each in values)
     # Python reads a carriage return away, where C and Bash would take it for input.
     return [text.replace("\r\n", "\n") for text in texts]
 

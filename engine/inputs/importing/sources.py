@@ -48,7 +48,7 @@ def _read(
 
 def _records(source: Path, fields: FieldNames) -> list[tuple[str, Any]]:
     """A file that is one object may hold the tasks in a list, or by their ids."""
-    records = list(read_records(source))
+    records = list(read_records(source, decimals=str))  # An output of 2.50 is not one of 2.5.
     if not records:
         raise InputError(f"{source}: holds no tasks. Check the path.")
     if len(records) > 1 or not isinstance(records[0][1], dict):

@@ -174,6 +174,23 @@ def test_cases_written_on_windows_give_every_language_the_same_lines(tmp_path):
     assert (task.stdin, task.expected_stdout) == ("a\nb\n", "2\n")
 
 
+def test_a_decimal_keeps_its_spelling(tmp_path):
+    source = tmp_path / "set"
+    source.write_text(
+        '{"id": "plain", "question": "d", "input": 0.00001, "output": 2.50}\n'
+        '{"id": "nested", "question": "d", "tests": "[{\\"in\\": 0.00001, \\"out\\": 2.50}]"}\n'
+    )
+    tasks = imported(tmp_path, source)[1].plan.tasks.values()
+    assert [(task.stdin, task.expected_stdout) for task in tasks] == [("0.00001", "2.50")] * 2
+
+
+def test_a_statement_in_several_fields_reaches_the_model_whole(tmp_path):
+    parts = {"input_format": "One n.", "output_format": "Its half.", "constraints": "n is even"}
+    record = {"id": "t", "question": "Halve n; n is even.", "input": "2", "output": "1", **parts}
+    task = imported(tmp_path, lines(tmp_path / "set", record))[1].plan.tasks["t"]
+    assert task.description == "Halve n; n is even.\n\nInput:\nOne n.\n\nOutput:\nIts half."
+
+
 def exercise(folder, files, **named):
     config = json.dumps({"files": named})
     for name, text in {".meta/config.json": config, ".docs/instructions.md": "Do", **files}.items():
