@@ -46,12 +46,12 @@ def verify(experiment: Path, **flags: Any) -> int:
     """Check that every reference solution passes, and that an empty program fails."""
     from ..checks.checkers import open_checker
     from ..inputs.experiment import load_experiment
-    from ..runs.cautions import warn_of_strays
+    from ..runs.cautions import warn_of_doubtful_tasks
     from ..runs.harvesting import without_mended
     from ..runs.preflight import preflight
 
     loaded = load_experiment(experiment, cast("Overrides", flags))
-    warn_of_strays(loaded)
+    warn_of_doubtful_tasks(loaded)
     with open_checker(loaded.plan, [], cast("CheckOptions", flags)) as checker:
         if checker.ail:
             say(f"AILang compiler: {checker.ail}")

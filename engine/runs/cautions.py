@@ -1,7 +1,7 @@
 """Things that are allowed, but probably not what the user meant."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ...events.codec import digest
@@ -54,11 +54,28 @@ def warn_of_a_tight_budget(plan: Plan, providers: Mapping[str, Provider], spent:
             )
 
 
-def warn_of_strays(experiment: Experiment) -> None:
+def warn_of_doubtful_tasks(experiment: Experiment) -> None:
     for path in experiment.strays:
         notice(
             "tasks.stray", f"Warning: {path} is left out, as its name does not end in .task.json."
         )
+    if task := next(_with_windows_lines(experiment), None):
+        notice(
+            "tasks.carriage_return",
+            f"Warning: task {task} expects lines that end in \\r\\n, as on Windows, so a plain "
+            'line break fails. If that is not meant, remove each \\r or set match = "trim".',
+        )
+
+
+def _with_windows_lines(experiment: Experiment) -> Iterator[str]:
+    """The tasks that need them to the byte, with no reference to show that this is meant."""
+    plan = experiment.plan
+    for name, task_id in plan.pairs():
+        is_exact = (plan.cohorts[name].match or plan.settings.match) == "exact"
+        if is_exact and (name, task_id) not in experiment.references:
+            task = plan.task_for(name, task_id)
+            if any("\r\n" in case.expected_stdout for case in (task, *task.cases)):
+                yield task_id
 
 
 def warn_of_edited_specs(plan: Plan) -> None:

@@ -25,7 +25,7 @@ from ..notices import notice
 from ..paths import portable
 from ..sweep.reuse import Recall
 from ..sweep.schedule import Schedule
-from .cautions import warn_of_a_tight_budget, warn_of_same_samples, warn_of_strays
+from .cautions import warn_of_a_tight_budget, warn_of_doubtful_tasks, warn_of_same_samples
 from .harvesting import without_mended
 from .preflight import require_health
 from .sweeping import Display, Run, Services, no_display, sweep_to_its_end
@@ -45,7 +45,7 @@ def prepared(
         plan = experiment.plan
         services = Services(checker, providers, Recall(reuse, plan) if reuse else None)
         warn_of_same_samples(plan)
-        warn_of_strays(experiment)
+        warn_of_doubtful_tasks(experiment)
         for text in unequal_extraction(plan):
             notice("cohorts.unequal_extraction", text)
         warn_of_a_tight_budget(plan, services.providers, Spending())

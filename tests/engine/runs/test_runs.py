@@ -330,3 +330,13 @@ def test_a_run_can_go_without_its_per_turn_files(study):
     assert run.status == "ok" and not (run.folder / "per_cohort").exists()
     harness("replay", run, "--artifacts")
     assert {*run.files()} == {*whole.files()}
+
+
+@pytest.mark.parametrize(
+    ("match", "references", "is_named"),
+    [("exact", {}, True), ("trim", {}, False), ("exact", {"sh": r"printf 'ok\r\n'"}, False)],
+)
+def test_windows_lines_that_nothing_shows_to_be_meant_are_named(study, match, references, is_named):
+    study.settings |= {"match": match, "max_turns": 1}
+    study.task("t", "echo ok", expected_stdout="ok\r\n", references=references)
+    assert (r"task t expects lines that end in \r\n" in study.run().stderr) == is_named
