@@ -68,11 +68,15 @@ class Ledger:
 
     def settle(self, key: Key, answer: ReplyReceived | Failure) -> None:
         self.budget.release(key)
-        for probe in self._providers[key.model].take_probes():
+        provider = self._providers[key.model]
+        for probe in provider.take_probes():
             self._journal.record(self.priced(probe))
         failure = answer if isinstance(answer, Failure) else None
         event = self.priced(answer.event) if isinstance(answer, Failure) else self.priced(answer)
-        self._paid_at[key] = self._journal.record_durably(event)
+        if provider.may_be_billed:
+            self._paid_at[key] = self._journal.record_durably(event)
+        else:
+            self._journal.record(event)
         self._answered(key, failure)
 
     def write_off_lost(self) -> None:

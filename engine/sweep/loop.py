@@ -48,6 +48,8 @@ _FAULTS_IN_A_ROW = 10
 _FAULTS_OF_ONE_PROGRAM = ("confinement", "checker_fault")
 _LONG_REPLY = 1 << 16  # Characters, from which reading a reply would hold up the log.
 _TICK = 0.2
+# Many wait without a check of their own: they share one, or have failed and await a green one.
+_WAITING_FOR_A_SLOT = 16
 
 
 class Effects(NamedTuple):
@@ -74,7 +76,7 @@ class Sweep:
         self._calls = Calls(plan.settings.concurrency, ledger, journal, inbox)
         self._batching = Batching(state, ledger, journal, inbox, effects.clock, schedule.retry_all)
         # Enough to keep both the models and the cores busy, and no more in memory.
-        room = 2 * (plan.settings.concurrency + effects.check_slots)
+        room = 2 * plan.settings.concurrency + _WAITING_FOR_A_SLOT * effects.check_slots
         self._dispatcher = Dispatcher(
             plan, effects.providers, schedule, self._budget, self._calls, self._batching, room
         )
