@@ -44,8 +44,8 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = {
-    "start-up": Scenario(8, 0, 8, 7),
-    "overhead": Scenario(1000, 0, 64, 3),
+    "start-up": Scenario(8, 0, 8, 15),
+    "overhead": Scenario(1000, 0, 64, 5),
     "fan-out": Scenario(2000, 1, 500, 1),
     # 50 tokens a second for each call. The peers have no streaming loop here, so it runs alone.
     "streams": Scenario(2000, 5, 500, 1, pieces=250),
