@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid4
+from weakref import WeakSet
 
 from attrs import evolve, frozen
 
@@ -42,6 +43,8 @@ class ClusterChecker:
         self._client = _connect(address)
         self._name = uuid4().hex
         self._own: dict[str, Any] = {}  # For each cohort, a job with which to warm its caches.
+        self._lock, self._is_closed = threading.Lock(), False
+        self._awaited: WeakSet[Future[Outcome]] = WeakSet()
         terms = _Terms(self._name, setup, self.toolchains)
         try:
             self.slots = _await_threads(self._client, address)
@@ -59,13 +62,23 @@ class ClusterChecker:
         return self._environment
 
     def submit(self, job: Job) -> Future[Outcome]:
-        # On the client's own loop, where results that come together are fetched together.
-        return asyncio.run_coroutine_threadsafe(self._outcome(job), self._client.loop.asyncio_loop)
+        with self._lock:
+            if self._is_closed:
+                raise RuntimeError("the checker is closed")
+            # On the client's own loop, where results that come together are fetched together.
+            loop = self._client.loop.asyncio_loop
+            outcome = asyncio.run_coroutine_threadsafe(self._outcome(job), loop)
+            self._awaited.add(outcome)
+        return outcome
 
     def wind_down(self) -> None:
-        """Nothing, since every word to the cluster may have to wait."""
+        with self._lock:
+            self._is_closed = True
+        for outcome in list(self._awaited):
+            outcome.cancel()
 
     def close(self) -> None:
+        self.wind_down()
         with suppress(Exception):  # The cluster may be gone.
             self._client.run(_dismiss, self._name)
         self._client.close()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from ...projections.folds.scores import Spending
 from ...projections.folds.state import RunState
 from .. import VERSION
 from ..checks.checkers import CheckOptions, open_checker
+from ..checks.interface import Checker
 from ..conversation.tags import unequal_extraction
 from ..inputs.experiment import Experiment
 from ..models.providers import open_providers
@@ -27,7 +29,7 @@ from ..sweep.reuse import Recall
 from ..sweep.schedule import Schedule
 from .cautions import warn_of_a_tight_budget, warn_of_doubtful_tasks, warn_of_same_samples
 from .harvesting import without_mended
-from .preflight import require_health
+from .preflight import Findings, require_health
 from .sweeping import Display, Run, Services, no_display, sweep_to_its_end
 
 
@@ -40,8 +42,9 @@ def prepared(
     plan = evolve(plan, sources=evolve(plan.sources, reuse=tuple(map(portable, reuse))))
     _refuse_what_cannot_be_judged(plan)
     with open_checker(plan, [out], where) as checker:
-        providers = open_providers(plan)  # While the first worker gets ready.
-        experiment = without_mended(evolve(experiment, plan=plan), checker)
+        mending, health = _try_meanwhile(evolve(experiment, plan=plan), checker)
+        providers = open_providers(plan)
+        experiment = mending.result()
         plan = experiment.plan
         services = Services(checker, providers, Recall(reuse, plan) if reuse else None)
         warn_of_same_samples(plan)
@@ -51,7 +54,7 @@ def prepared(
         warn_of_a_tight_budget(plan, services.providers, Spending())
         if services.recall:
             notice("reuse.outlook", services.recall.outlook())
-        baselines = require_health(plan, experiment.references, checker).baselines
+        baselines = health.result().baselines
         yield RunStarted(VERSION, plan, checker.toolchains, baselines, checker.ail), services
 
 
@@ -67,6 +70,19 @@ def start_run(
         with closing(file):
             state = RunState(start)
             return sweep_to_its_end(folder, state, writer, Schedule(state), services, display)
+
+
+def _try_meanwhile(
+    experiment: Experiment, checker: Checker
+) -> tuple[Future[Experiment], Future[Findings]]:
+    """The user's own programs are checked while the providers load. Closing the checker ends it."""
+    beside = ThreadPoolExecutor(1)
+    mending = beside.submit(without_mended, experiment, checker)
+    health = beside.submit(
+        lambda: require_health(mending.result().plan, mending.result().references, checker)
+    )
+    beside.shutdown(wait=False)
+    return mending, health
 
 
 def _refuse_what_cannot_be_judged(plan: Plan) -> None:

@@ -92,3 +92,20 @@ def test_it_waits_until_workers_have_stopped_joining(monkeypatch):
 def test_an_address_off_loopback_needs_tls(address):
     with pytest.raises(InputError, match="needs TLS"):
         require_privacy(address)
+
+
+@pytest.mark.extended
+def test_a_refusal_leaves_nothing_waiting_for_the_cluster(study, tmp_path):
+    study.settings["cohorts"]["sh"]["timeout"] = 3000
+    study.serve("http://127.0.0.1:9/v1", api_key_env="NO_SUCH_KEY")
+    for number in range(50):
+        study.task(f"t{number}", references={"sh": "sleep 2000"})
+    script = """import sys
+from xmodel_harness.engine import api
+try:
+    api.run(sys.argv[1], cluster=sys.argv[2])
+except api.InputError as error:
+    print(error)"""
+    with cluster(tmp_path, [{}]) as (address, _):
+        done = harness(study.save(), address, command=(sys.executable, "-c", script))
+    assert "NO_SUCH_KEY" in done.stdout

@@ -130,3 +130,10 @@ def test_function_tests_that_pass_an_empty_program_are_refused(study):
     keys = {"entry_point": "f", "prefix": "def f():\n    return 1\n", "expected_stdout": ""}
     study.task("t", "def f(): return 2", test="assert f()", **keys)
     assert "the empty program passes" in study.refusal()
+
+
+def test_a_missing_key_is_refused_without_waiting_for_the_references(study):
+    study.settings["cohorts"]["sh"]["timeout"] = 3000
+    study.serve("http://127.0.0.1:9/v1", api_key_env="NO_SUCH_KEY")
+    study.task("t", references={"sh": "sleep 2000"})
+    assert "NO_SUCH_KEY" in study.refusal()
